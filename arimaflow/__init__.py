@@ -1,0 +1,1 @@
+"""Automatic ARIMA forecasts for many series at once."""

@@ -1,0 +1,1 @@
+"""What is worked out from forecasts: accuracy, reconciliation, the track record and the gate."""

@@ -1,0 +1,1 @@
+"""The vocabulary that every layer shares: settings, panels, calendars, tables and errors."""

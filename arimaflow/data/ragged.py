@@ -1,0 +1,36 @@
+"""Rows of unequal length, kept as one flat array and its offsets."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Row i of the flat array is offsets[i]:offsets[i + 1]."""
+    return np.concatenate(([0], np.cumsum(lengths))).astype(np.int64)
+
+
+def owners(lengths: Ints) -> Ints:
+    """The row of each element."""
+    return np.repeat(np.arange(lengths.size), lengths)
+
+
+def ranges(firsts: Ints | int, lengths: Ints) -> Ints:
+    """first, first + 1, ... for each row, joined."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(firsts - offsets[:-1], lengths)
+
+
+def reduce_rows(ufunc: np.ufunc, values: np.ndarray, offsets: Ints, empty: float = 0) -> np.ndarray:
+    """Reduce each row on its own, so that a result never depends on the other rows."""
+    filled = offsets[1:] > offsets[:-1]
+    reduced = ufunc.reduceat(values, offsets[:-1][filled], axis=0)
+    if filled.all():
+        return reduced
+    result = np.full((filled.size, *values.shape[1:]), empty, reduced.dtype)
+    result[filled] = reduced
+    return result

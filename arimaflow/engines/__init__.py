@@ -1,0 +1,1 @@
+"""The estimators behind one protocol: native, statsmodels and pmdarima."""

@@ -1,0 +1,1 @@
+"""The modelling of one batch, as pure functions."""
