@@ -1,5 +1,6 @@
 """How series are modelled."""
 
+import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -15,6 +16,19 @@ Period = Annotated[float, Field(ge=1, le=1_000_000)]
 Days = Annotated[int, Field(ge=0, le=60)]
 
 
+class Event(Section):
+    """One day of an event. Days with one name share one effect."""
+
+    date: datetime.date
+    """The day."""
+    name: str
+    """What it is called in `coefficients` and `components`."""
+    before: Days | None = None
+    """Replaces `holidays.before`."""
+    after: Days | None = None
+    """Replaces `holidays.after`."""
+
+
 class HolidaySettings(Section):
     """Public holidays and events of your own, as regressors that are kept where they matter."""
 
@@ -22,8 +36,8 @@ class HolidaySettings(Section):
     """A country code of the `holidays` package, such as `DE`, or with its region, `DE-BY`."""
     region: str | None = None
     """A subdivision of the country."""
-    events: str | None = None
-    """A file with the columns `date` and `name`, and optionally `before` and `after`."""
+    events: str | list[Event] | None = None
+    """A file with the columns `date` and `name`, and optionally `before` and `after`; or a list of the same."""
     before: Days = 1
     """Days before each holiday that may have an effect of their own."""
     after: Days = 1

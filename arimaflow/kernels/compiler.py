@@ -1,0 +1,60 @@
+"""How kernels are compiled, and where the machine code is kept.
+
+Kernels allocate nothing: their callers pass in every array. That spares reference counting and much compile time.
+"""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No `nnan` or `ninf`: kernels meet both. Sums may be reordered, in the same way for every series.
+NAN_SAFE = {"contract", "reassoc", "nsz"}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": NAN_SAFE, "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def _cache_folder() -> Path:
+    """Outside the install, which may be read-only, and keyed by every kernel's source.
+
+    numba checks only the file that defines a function, so it would miss a change to one that the function calls.
+    """
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {numba.config.CPU_NAME}".encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    base = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("arimaflow"))
+    nearest = next(folder for folder in (base, *base.parents) if os.access(folder, os.F_OK))
+    if not os.access(nearest, os.W_OK):
+        base = _private_temporary_folder()
+    return base / digest.hexdigest()[:16]
+
+
+def _private_temporary_folder() -> Path:
+    """For containers with no writable home. Cached code is executed, so no other user may own the folder."""
+    folder = Path(tempfile.gettempdir(), f"arimaflow-kernels-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder if folder.lstat().st_uid == os.getuid() else Path(tempfile.mkdtemp())
+
+
+CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls. It releases the GIL."""
+    shared = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(CACHE_FOLDER)  # read as the function is decorated
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = shared
+
+
+def inner(function: Function) -> Function:
+    """A function that only kernels call. It is cached as part of them, and compiled once whatever constants it gets."""
+    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
