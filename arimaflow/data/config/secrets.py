@@ -1,0 +1,45 @@
+"""Keeps passwords and tokens out of logs, manifests and messages."""
+
+import os
+import re
+from typing import Any
+
+HIDDEN = "***"
+
+_SECRET_NAME = (
+    r"passw(?:or)?d|passphrase|(?<![a-z])(?:pass|sig)(?![a-z])|secret|token|signature|credential|[_-]key|apikey|webhook"
+)
+_IN_TEXT = (
+    re.compile(r"(://[^/:@\s]*:)\S*(?=@)"),  # scheme://user:password@host
+    re.compile(r"(https?://)[^/:@\s]+(?=@)"),  # https://token@host
+    re.compile(r"(https?://[^\s?]*\?)[^\s'\"]+"),  # signed URLs name their token as they please
+    re.compile(rf"((?:{_SECRET_NAME}|pwd|odbc_connect)=)[^\s&;]+", re.IGNORECASE),
+)
+_SHORTEST_SECRET = 8  # a shorter value, such as "test", turns up in harmless text
+
+
+def is_secret(name: str) -> bool:
+    """Whether a setting or an environment variable is named like a secret."""
+    return re.search(rf"{_SECRET_NAME}|storage_options", name, re.IGNORECASE) is not None
+
+
+def redact(text: str) -> str:
+    """The text without credentials in URLs. The value of a secret environment variable becomes `${NAME}`."""
+    for pattern in _IN_TEXT:
+        text = pattern.sub(rf"\1{HIDDEN}", text)
+    for name, value in os.environ.items():
+        if len(value) >= _SHORTEST_SECRET and value in text and is_secret(name):
+            text = text.replace(value, f"${{{name}}}")
+    return text
+
+
+def redact_tree(node: Any) -> Any:
+    """Nested settings without their secrets."""
+    if isinstance(node, dict):
+        return {
+            name: (None if name == "webhook" else {}) if name in ("webhook", "storage_options") else redact_tree(value)
+            for name, value in node.items()
+        }
+    if isinstance(node, list):
+        return [redact_tree(item) for item in node]
+    return redact(node) if isinstance(node, str) else node

@@ -1,0 +1,256 @@
+"""From a source to every batch's tables: the steps that the library and the flow share."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property, partial
+from itertools import zip_longest
+from queue import SimpleQueue
+from typing import Any, Self
+
+from arimaflow.analysis.gate import RunFacts, check_gate
+from arimaflow.analysis.hierarchy import aggregate_settings, build_hierarchy, check_levels
+from arimaflow.analysis.track_record import TRACK_STATE
+from arimaflow.data.panel import Panel
+from arimaflow.data.settings import Settings
+from arimaflow.data.tables import Tables
+from arimaflow.reading import Source, open_source
+from arimaflow.run.batch import Forecasting, Stopwatch, Tracking, Work, process
+from arimaflow.run.deadline import Deadline
+from arimaflow.run.manifest import COUNTS, start_manifest
+from arimaflow.run.sizing import Trim, batch_size
+from arimaflow.run.workers import Workers, start_workers
+from arimaflow.stages.batch import Stages, warm_up
+from arimaflow.stages.calibration import SAMPLE_SIZE, Calibration, gather_evidence
+from arimaflow.store.parts import Parts, Receipt
+from arimaflow.store.reader import Rows, RunTables
+
+log = logging.getLogger("arimaflow")
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Whatever runs batches: `submit` takes a Work and gives a future of its Receipt."""
+
+    submit: Callable[[Work], Any]
+    slots: int
+
+    @classmethod
+    def on_threads(cls, workers: Workers) -> Self:
+        """The runner that needs no Prefect."""
+        return cls(partial(workers.threads.submit, process, stages=workers.stages), workers.count)
+
+    def spread(self, works: Iterable[Work], finished: Callable[[Receipt], None]) -> list[Receipt]:
+        """Run them all. The next one is drawn only when a slot is free, which bounds memory."""
+        done: SimpleQueue = SimpleQueue()
+        running, receipts = set(), []
+
+        def collect() -> None:
+            future = done.get()
+            running.remove(future)
+            receipts.append(future.result())
+            finished(receipts[-1])
+
+        for work in works:
+            running.add(future := self.submit(work))
+            future.add_done_callback(done.put)
+            if len(running) == self.slots:
+                collect()
+        while running:
+            collect()
+        return receipts
+
+
+@dataclass(frozen=True)
+class Share:
+    """A batch of series, and the range of ids whose past records it carries on."""
+
+    index: int
+    load: Callable[[], Panel]
+    size: int
+    start: str
+    stop: str | None
+
+
+@dataclass(eq=False)
+class Pipeline:
+    """One pass over a source."""
+
+    settings: Settings
+    source: Source
+    workers: Workers
+    previous: RunTables | None = None
+    is_tracked: bool = False
+    trim: Trim = Trim()
+    deadline: Deadline = field(default_factory=Deadline)
+    watch: Stopwatch = field(default_factory=Stopwatch)
+    calibration: Calibration | None = None
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """The record of the run so far."""
+        manifest = start_manifest(self.settings, self.source, self.previous.manifest["run"] if self.previous else None)
+        return manifest | {"fitted_tail": self.trim.fitted_tail, "calibration_age": self._calibration_age(manifest)}
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        """The source's batches. Their ranges meet, and are open at both ends."""
+        batches = self.source.batches(batch_size(self.settings, self.source, self.workers.count))
+        stops = [batch.first_id for batch in batches[1:]]
+        return [
+            Share(index, batch.load, batch.size, batch.first_id if index else "", stop)
+            for index, (batch, stop) in enumerate(zip_longest(batches, stops))
+        ]
+
+    def calibrate(self, stored: str | None = None) -> None:
+        """Settle the correction of the intervals: an earlier attempt's, last night's, or a new one."""
+        if not any(model.wants(model.calibrate) for model in self.settings.models):
+            return
+        if self.previous and self.manifest["calibration_age"]:
+            stored = self.previous.calibration()
+        with self.watch("calibrate"):
+            if stored:
+                self.calibration = Calibration.from_json(stored)
+            elif not self.deadline.is_near():
+                evidence = gather_evidence(self.source.sample(SAMPLE_SIZE), self.settings, map=self.workers.map)
+                self.calibration = Calibration.from_evidence(evidence)
+
+    def forecast(self, parts: Parts, runner: Runner) -> list[Receipt]:
+        """Model every batch that `parts` does not hold yet. Gives the receipts of all."""
+        if self.settings.hierarchy is None:
+            receipts = self._model(self.shares, self.settings, parts, runner)
+        else:
+            receipts = self._model_hierarchy(parts, runner)
+        self.manifest["counts"] = {name: sum(receipt.counts.get(name, 0) for receipt in receipts) for name in COUNTS}
+        return [*receipts, Receipt(0, spans=parts.put(0, {"repairs": self.source.repairs}))]
+
+    def judge(self, run: RunTables, scheduled_at: datetime | None = None) -> None:
+        """Add the gate's verdict, and the timings so far, to the manifest."""
+        with self.watch("gate"):
+            facts = RunFacts(
+                counts=self.manifest["counts"],
+                calendar=self.source.calendar,
+                period_rows=self.source.period_rows(),
+                forecasts=run.dataset("forecasts"),
+                previous_counts=self.previous.manifest["counts"] if self.previous else None,
+                previous_forecasts=self.previous.dataset("forecasts") if self.previous else None,
+                scheduled_at=scheduled_at,
+            )
+            self.manifest["gate"] = check_gate(self.settings, facts)
+        self.manifest["timings"] = self.watch.rounded()
+
+    def _calibration_age(self, manifest: dict[str, Any]) -> int:
+        """How many runs ago the calibration was made; 0 if it is to be made now."""
+        if not (self.settings.incremental and self.previous and self.previous.calibration()):
+            return 0
+        if self.previous.manifest["fingerprints"]["model"] != manifest["fingerprints"]["model"]:
+            return 0
+        return (self.previous.manifest["calibration_age"] + 1) % self.settings.incremental.refit_every
+
+    def _model(self, shares: list[Share], settings: Settings, parts: Parts, runner: Runner) -> list[Receipt]:
+        stored = {receipt.index: receipt for receipt in parts.confirmed() if not receipt.hurried}
+        receipts = [stored[share.index] for share in shares if share.index in stored]
+        waiting = [share for share in shares if share.index not in stored]
+        self.manifest["resumed_batches"] = self.manifest.get("resumed_batches", 0) + len(receipts)
+        if receipts:
+            log.info("Resuming: %d of %d batches are done", len(receipts), len(shares))
+        progress = Progress("Modelling", {share.index: share.size for share in waiting})
+
+        def works() -> Iterator[Work]:
+            for position, share in enumerate(waiting):
+                state = self._past("state", share) if settings.incremental else None
+                tracking = self._tracking(share) if self.settings.hierarchy is None else None
+                compute = Forecasting(settings, self.calibration, state, tracking, self.trim)
+                yield Work(
+                    share.index,
+                    share.load,
+                    compute,
+                    parts,
+                    self.deadline.is_near(len(waiting) - position, runner.slots),
+                )
+
+        def finished(receipt: Receipt) -> None:
+            self.deadline.learn(receipt)
+            progress(receipt)
+
+        receipts += runner.spread(works(), finished)
+        for receipt in receipts:
+            self.watch.add(receipt.seconds)
+        return receipts
+
+    def _model_hierarchy(self, parts: Parts, runner: Runner) -> list[Receipt]:
+        """Model the leaves and the aggregates aside, then store them reconciled."""
+        from arimaflow.analysis.reconciliation import reconcile
+
+        with self.watch("reconcile"):
+            hierarchy = build_hierarchy([share.load for share in self.shares], self.settings)
+        sums = [_share_of(index, panel) for index, panel in enumerate(hierarchy.batches(), len(self.shares))]
+        staging = parts.staging()
+        staged = self._model(sums, aggregate_settings(self.settings), staging, runner)
+        staged += self._model(self.shares, self.settings, staging, runner)
+        staged.sort(key=lambda receipt: receipt.index)
+        with self.watch("reconcile"):
+            base = (staging.get(receipt, ["forecasts", "series"]) for receipt in staged)
+            reconciliation = reconcile(hierarchy, base, self.settings)
+
+            def settle(share: Share, receipt: Receipt) -> Receipt:
+                def compute(panel: Panel, stages: Stages, hurried: bool) -> Tables:
+                    tables, tracking = reconciliation.apply(staging.get(receipt)), self._tracking(share)
+                    return tracking(panel, tables) if tracking else tables
+
+                return process(Work(share.index, share.load, compute, parts), Stages())
+
+            return list(self.workers.threads.map(settle, [*self.shares, *sums], staged))
+
+    def _tracking(self, share: Share) -> Tracking | None:
+        if not (self.is_tracked and self.settings.track_record.enabled):
+            return None
+        return Tracking(self.settings, {name: rows for name in TRACK_STATE if (rows := self._past(name, share))})
+
+    def _past(self, name: str, share: Share) -> Rows | None:
+        return (
+            self.previous.between(name, share.start, share.stop) if self.previous and self.previous.has(name) else None
+        )
+
+
+@contextmanager
+def open_pipeline(
+    settings: Settings, data: Any = None, scratch: str | None = None, **options: Any
+) -> Iterator[Pipeline]:
+    """Read the data, load the kernels and start the workers."""
+    watch = Stopwatch()
+    with ExitStack() as stack:
+        with watch("read"):
+            source = stack.enter_context(open_source(settings, data, scratch))
+        check_levels(settings, source.id_columns)
+        warm_up(settings, log.warning)
+        workers = stack.enter_context(start_workers(settings, source.series_count))
+        yield Pipeline(settings, source, workers, watch=watch, **options)
+
+
+@dataclass
+class Progress:
+    """Logs how many series are done. A terminal shows these records as a bar."""
+
+    title: str
+    sizes: dict[int, int]  # series by batch
+    done: int = 0
+
+    def __post_init__(self) -> None:
+        self.total = sum(self.sizes.values())
+        self._log()
+
+    def __call__(self, receipt: Receipt) -> None:
+        self.done += self.sizes[receipt.index]
+        self._log()
+
+    def _log(self) -> None:
+        progress = (self.title, self.done, self.total)
+        log.info("%s: %d of %d series", *progress, extra={"progress": progress})
+
+
+def _share_of(index: int, panel: Panel) -> Share:
+    ids = panel.keys["unique_id"].to_pylist()
+    return Share(index, lambda: panel, len(panel), min(ids), max(ids) + "\0")

@@ -1,0 +1,85 @@
+"""The cores of this machine: threads for batches, and processes for engines that hold the GIL."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from arimaflow.data.settings import Settings
+from arimaflow.stages.batch import Stages, needs_processes
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def worker_count(settings: Settings) -> int:
+    """`execution.workers`, with `auto` resolved within CPU affinity and a container's quota."""
+    if settings.execution.workers != "auto":
+        return settings.execution.workers
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Threads, and the processes to which they hand the stages if the engine needs them."""
+
+    count: int
+    threads: Executor
+    processes: Executor | None = None
+
+    @property
+    def stages(self) -> Stages:
+        """The stages, to be called from any of the threads."""
+        if self.processes is None:
+            return Stages()
+        return wrap_stages(Stages(), lambda _, stage: partial(_call_in, self.processes, stage))
+
+    def map(self, function: Callable, *items: Iterable) -> Iterator:
+        """Spread picklable work."""
+        return (self.processes or self.threads).map(function, *items)
+
+
+def wrap_stages(stages: Stages, wrap: Callable[[str, Callable], Callable]) -> Stages:
+    """Each stage replaced by wrap(name, stage)."""
+    return Stages(**{each.name: wrap(each.name, getattr(stages, each.name)) for each in fields(stages)})
+
+
+@contextmanager
+def start_workers(settings: Settings, series_count: int) -> Iterator[Workers]:
+    """Workers for one run. BLAS gets one thread: more would oversubscribe, and change the rounding."""
+    count = max(1, min(worker_count(settings), series_count))
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        threads = ThreadPoolExecutor(count, "arimaflow")
+        stack.callback(threads.shutdown, cancel_futures=True)
+        processes = None
+        if count > 1 and needs_processes(settings):
+            # Unlike multiprocessing, loky does not import the caller's script again, so that needs no guard.
+            from joblib.externals.loky import ProcessPoolExecutor
+
+            processes = ProcessPoolExecutor(count, initializer=exit_with, initargs=(os.getpid(),), env=_ONE_THREAD)
+            stack.callback(processes.shutdown, kill_workers=True)
+        yield Workers(count, threads, processes)
+
+
+def exit_with(parent: int) -> None:
+    """End this process soon after its parent, even if that was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _call_in(processes: Executor, stage: Callable, *arguments: Any, **keywords: Any) -> Any:
+    return processes.submit(stage, *arguments, **keywords).result()
