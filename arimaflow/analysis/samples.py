@@ -73,8 +73,8 @@ def retail(stores: int = 3, items: int = 12, days: int = 1096, seed: int = 0) ->
     discount = promotion * random.choice([0.1, 0.2, 0.3], (count, dates.size // 7 + 1)).repeat(7, 1)[:, : dates.size]
     price = random.uniform(2, 20, items)[item, None] * (1 - discount)
 
-    weekly = np.array([-0.15, -0.2, -0.1, 0, 0.2, 0.4, 0.1])[dates.dayofweek]
-    yearly = 0.2 * np.sin(2 * np.pi * (dates.dayofyear.to_numpy() / 365.25 + random.random(items)[item, None]))
+    weekly = np.array([-0.15, -0.2, -0.1, 0, 0.2, 0.4, 0.1])[dates.day_of_week]
+    yearly = 0.2 * np.sin(2 * np.pi * (dates.day_of_year.to_numpy() / 365.25 + random.random(items)[item, None]))
     on_holiday = np.isin(dates.date, list(holidays.country_holidays("US", years=set(dates.year))))
     wander = random.normal(0, 0.006, (count, dates.size)).cumsum(axis=1)
     level = np.where(item % 2, 0.3, 40)[:, None] * random.lognormal(0, 0.5, (count, 1))
@@ -101,7 +101,7 @@ def hourly(zones: int = 4, hours: int = 24 * 7 * 12, seed: int = 0) -> pd.DataFr
     day = 2 * np.pi * times.hour.to_numpy() / 24
     weather = lfilter([0.5], [1, -0.99], random.standard_normal((zones, times.size)))
     temperature = (4 - 3 * np.cos(day - 0.8) + weather).round(1)
-    activity = 1 - 0.2 * np.cos(day - 0.5) - 0.08 * np.cos(2 * day - 1.5) - 0.12 * (times.dayofweek >= 5)
+    activity = 1 - 0.2 * np.cos(day - 0.5) - 0.08 * np.cos(2 * day - 1.5) - 0.12 * (times.day_of_week >= 5)
     noise = lfilter([0.008], [1, -0.8], random.standard_normal((zones, times.size)))
     load = random.uniform(500, 2000, (zones, 1)) * (activity - 0.02 * (temperature - 4) + noise)
     load[:, hours:] = np.nan

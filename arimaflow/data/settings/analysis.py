@@ -27,7 +27,7 @@ class GateSettings(Section):
     max_overdue: Auto | NonNegativeInt | None = "auto"
     """Finished periods that a scheduled run's data may lack. `auto`: its longest closure, plus 2 periods or 2 days."""
     max_total_change: PositiveFloat | None = None
-    """How far the total forecast may move, as a share, over the series and periods shared with the last run."""
+    """How far the total forecast may move, as a share, over the periods shared with the last published run."""
 
 
 class BacktestSettings(Section):
