@@ -1,1 +1,1 @@
-"""Published tables to pages, figures and spreadsheets."""
+"""Published tables turned into a page, figures, a summary and spreadsheets."""
