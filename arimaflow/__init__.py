@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from arimaflow.data.errors import ArimaflowError, ConfigError, InputError
+from arimaflow.data.errors import ArimaflowError, ConfigError, HeldError, InputError, RunError
 
 if TYPE_CHECKING:
     from arimaflow.api import Backtest, Result, backtest, forecast, load, open_run, simulate
@@ -12,7 +12,9 @@ __all__ = [
     "ArimaflowError",
     "Backtest",
     "ConfigError",
+    "HeldError",
     "InputError",
+    "RunError",
     "Result",
     "backtest",
     "forecast",

@@ -33,7 +33,7 @@ def backtest(pipeline: Pipeline, parts: Parts, runner: Runner) -> list[Receipt]:
     with pipeline.watch("backtest"):
         if settings.hierarchy is None:
             compute = Backtesting(settings, evidence)
-            progress = Progress("Backtesting", {share.index: share.size for share in shares})
+            progress = Progress("Backtested", shares)
             works = (Work(share.index, share.load, compute, parts) for share in shares)
             receipts = runner.spread(works, progress)
         else:

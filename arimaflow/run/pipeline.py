@@ -1,6 +1,7 @@
 """From a source to every batch's tables: the steps that the library and the flow share."""
 
 import logging
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ from arimaflow.store.parts import Parts, Receipt
 from arimaflow.store.reader import Rows, RunTables
 
 log = logging.getLogger("arimaflow")
+_SECONDS_BETWEEN_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ class Pipeline:
         self.manifest["resumed_batches"] = self.manifest.get("resumed_batches", 0) + len(receipts)
         if receipts:
             log.info("Resuming: %d of %d batches are done", len(receipts), len(shares))
-        progress = Progress("Modelling", {share.index: share.size for share in waiting})
+        progress = Progress("Modelled", waiting)
 
         def works() -> Iterator[Work]:
             for position, share in enumerate(waiting):
@@ -230,25 +232,23 @@ def open_pipeline(
         yield Pipeline(settings, source, workers, watch=watch, **options)
 
 
-@dataclass
 class Progress:
-    """Logs how many series are done. A terminal shows these records as a bar."""
+    """Logs how many series are done: each batch for a terminal's bar, and now and then for a log."""
 
-    title: str
-    sizes: dict[int, int]  # series by batch
-    done: int = 0
-
-    def __post_init__(self) -> None:
-        self.total = sum(self.sizes.values())
-        self._log()
+    def __init__(self, title: str, shares: list[Share]) -> None:
+        self._title, self._sizes = title, {share.index: share.size for share in shares}
+        self._done, self._total, self._told = 0, sum(self._sizes.values()), time.monotonic()
+        self._log(logging.DEBUG)
 
     def __call__(self, receipt: Receipt) -> None:
-        self.done += self.sizes[receipt.index]
-        self._log()
+        self._done += self._sizes[receipt.index]
+        is_news = self._done == self._total or time.monotonic() > self._told + _SECONDS_BETWEEN_LINES
+        self._told = time.monotonic() if is_news else self._told
+        self._log(logging.INFO if is_news else logging.DEBUG)
 
-    def _log(self) -> None:
-        progress = (self.title, self.done, self.total)
-        log.info("%s: %d of %d series", *progress, extra={"progress": progress})
+    def _log(self, level: int) -> None:
+        text = f"{self._title} {self._done:,} of {self._total:,} series"
+        log.log(level, text, extra={"progress": (self._done, self._total)})
 
 
 def _share_of(index: int, panel: Panel) -> Share:

@@ -33,7 +33,7 @@ class Workers:
 
     count: int
     threads: Executor
-    processes: Executor | None = None
+    processes: Any = None  # a loky executor
 
     @property
     def stages(self) -> Stages:
@@ -45,6 +45,11 @@ class Workers:
     def map(self, function: Callable, *items: Iterable) -> Iterator:
         """Spread picklable work."""
         return (self.processes or self.threads).map(function, *items)
+
+    def interrupt(self) -> None:
+        """End the stages that processes are running, which may take minutes. Those on threads take seconds."""
+        if self.processes:
+            self.processes.shutdown(kill_workers=True)
 
 
 def wrap_stages(stages: Stages, wrap: Callable[[str, Callable], Callable]) -> Stages:

@@ -14,13 +14,9 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from arimaflow.data.config.secrets import redact
-from arimaflow.data.errors import ArimaflowError, ConfigError
+from arimaflow.data.errors import ConfigError
 
 _UNFINISHED = ".unfinished"
-
-
-class StoreError(ArimaflowError):
-    """The output cannot take the run: it is full, or another run is writing to it."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from uuid import uuid4
 import psutil
 from filelock import FileLock, Timeout
 
-from arimaflow.store.folder import Folder, StoreError
+from arimaflow.data.errors import RunError
+from arimaflow.store.folder import Folder
 
 LOCK = ".lock"
 RENEW_SECONDS = 5.0
@@ -21,12 +22,12 @@ _MISSED_RENEWALS = 12
 
 
 def lock(folder: Folder) -> AbstractContextManager[None]:
-    """Hold the output, or raise StoreError if a live run does."""
+    """Hold the output, or raise RunError if a live run does."""
     return _file_lock(folder) if folder.is_local else _lease(folder)
 
 
-def _busy(folder: Folder) -> StoreError:
-    return StoreError(f"Another run is writing to {folder}. Wait for it to end, or set another output.path.")
+def _busy(folder: Folder) -> RunError:
+    return RunError(f"Another run is writing to {folder}. Wait for it to end, or set another output.path.")
 
 
 @contextmanager

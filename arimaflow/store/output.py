@@ -14,8 +14,8 @@ from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
-from arimaflow.data.errors import InputError
-from arimaflow.store.folder import Folder, StoreError
+from arimaflow.data.errors import InputError, RunError
+from arimaflow.store.folder import Folder
 from arimaflow.store.lock import lock
 from arimaflow.store.parts import WORK, Receipt, StoredParts, index_of
 from arimaflow.store.reader import CALIBRATION, INDEX, MANIFEST, REPORT, StoredRun
@@ -40,6 +40,10 @@ class Draft:
     def parts(self) -> StoredParts:
         """Where batches leave their tables."""
         return StoredParts(self.folder)
+
+    def stored_bytes(self) -> int:
+        """What an earlier attempt has written."""
+        return self.folder.fs.du(self.folder.path)
 
     def calibration(self) -> str | None:
         """What an earlier attempt stored."""
@@ -136,7 +140,7 @@ class Output:
     def check_room(self, needed: int) -> None:
         """Refuse a run that the disk cannot hold."""
         if self.folder.is_local and (free := shutil.disk_usage(self.folder.path).free) < needed:
-            raise StoreError(
+            raise RunError(
                 f"The run needs about {needed / 1e6:,.0f} MB, and {self.folder} has {free / 1e6:,.0f} MB free. "
                 "Free some space, keep fewer runs with `output.keep`, or write less with `output.tables`."
             )
@@ -190,7 +194,7 @@ class Output:
             return None
         latest, link = Path(self.folder.file("latest")), Path(self.folder.file(".latest"))
         if latest.exists() and not latest.is_symlink():
-            raise StoreError(f"{latest} should be a link to the newest run, and is not. Move it away.")
+            raise RunError(f"{latest} should be a link to the newest run, and is not. Move it away.")
         link.unlink(missing_ok=True)
         try:
             link.symlink_to(f"runs/{name}", target_is_directory=True)

@@ -2,7 +2,12 @@
 
 import os
 import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+
+from arimaflow.data.errors import ArimaflowError
 
 HIDDEN = "***"
 
@@ -43,3 +48,16 @@ def redact_tree(node: Any) -> Any:
     if isinstance(node, list):
         return [redact_tree(item) for item in node]
     return redact(node) if isinstance(node, str) else node
+
+
+@contextmanager
+def without_secrets() -> Iterator[None]:
+    """Where an error's traceback would show a secret, raise one in its place that does not."""
+    try:
+        yield
+    except Exception as error:
+        shown = "".join(traceback.format_exception(error))
+        if redact(shown) == shown:
+            raise
+        kind = type(error) if isinstance(error, ArimaflowError) else OSError
+        raise kind(redact(str(error))) from None

@@ -1,0 +1,48 @@
+"""Runs a flow from the command line: everything that can be done before or beside Prefect's start is."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from arimaflow.data.config.secrets import HIDDEN, is_secret, redact
+from arimaflow.data.errors import ConfigError
+from arimaflow.data.settings import Settings
+from arimaflow.flows.server import Server
+
+
+def preflight(settings: Settings) -> None:
+    """Refuse whatever the config and the head of the input can show to be wrong."""
+    from importlib.util import find_spec
+
+    from arimaflow.reading import inspect_head
+
+    if settings.execution.runner == "dask" and find_spec("prefect_dask") is None:
+        raise ConfigError(
+            '`execution.runner: dask` needs an extra. Run `pip install ".[dask]"` in arimaflow\'s folder.'
+        )
+    with suppress(OSError):  # the flow's reading task retries
+        inspect_head(settings)
+
+
+def launch(
+    server: Server, settings: Settings, origin: str, overrides: Sequence[str], started: float, is_backtest: bool = False
+) -> Any:
+    """The flow's result. `origin` and `overrides` only label the run in Prefect."""
+    from arimaflow.run.job import open_job
+
+    with open_job(settings, started, is_backtest) as job:
+        from arimaflow.flows.forecast import backtest_flow, forecast_flow, opened_job
+
+        if server.is_ours:
+            with suppress(OSError):
+                job.read()
+        opened_job.set(job)
+        with server.connected():
+            flow = backtest_flow if is_backtest else forecast_flow
+            return flow(redact(origin), [without_secret(option) for option in overrides])
+
+
+def without_secret(option: str) -> str:
+    """A `--set` option as it may be stored."""
+    key = option.partition("=")[0]
+    return f"{key}={HIDDEN}" if is_secret(option) else redact(option)
