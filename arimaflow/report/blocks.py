@@ -50,6 +50,7 @@ class Chart:
     x_name: str = ""
     note: str = ""
     chosen: bool = False
+    from_zero: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, a sentence or two, and the evidence."""
+    """A heading, a sentence or two, and the evidence. `key_figure`, a value and its caption, goes atop the report."""
 
     title: str
     text: str = ""
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
+    key_figure: tuple[str, str] | None = None

@@ -117,8 +117,8 @@ def _revision(stretch: Stretch) -> Concern:
     def describe(i: int) -> str:
         share = f" {words.percent(change[i] / before[i])}" if before[i] > 0 and now[i] >= 0 else ""
         return (
-            f"Forecast {'up' if now[i] > before[i] else 'down'}{share} on the last run, from {words.amount(before[i])} "
-            f"to {words.amount(now[i])} over the same {words.counted(overlap.periods[i], 'period')}."
+            f"{'Up' if now[i] > before[i] else 'Down'}{share} on the last run: {words.amount(before[i])} "
+            f"to {words.amount(now[i])} over {words.counted(overlap.periods[i], 'period')}."
         )
 
     return Concern((change > _LARGE_REVISION * np.abs(before)) & (change > noise), change, describe)

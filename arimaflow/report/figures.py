@@ -93,6 +93,8 @@ def _draw_chart(axes: Axes, chart: Chart, inches: float) -> None:
             legend[layer.label] = drawn
     axes.set_title(chart.title + ", chosen" * chart.chosen, loc="left", fontsize=10)
     axes.set_xlabel(textwrap.fill(chart.note, int(12 * inches)) or chart.x_name)
+    if chart.from_zero:
+        axes.set_ylim(bottom=0)
     axes.grid(axis="y", color="#e4e8ec")
     if chart.unit == "number":
         axes.xaxis.set_major_locator(ticker.MaxNLocator(round(1.5 * inches), steps=[1, 2, 5, 10], integer=True))

@@ -108,19 +108,19 @@ def _change(run: RunTables, review: Review) -> Iterator[Section]:
     }
     if counts["extended"] or counts["reused"]:
         tallies |= {f"With models {how}": counts[update] for update, how in _UPDATES.items()}
-    rows = [[name, f"{count:,}"] for name, count in tallies.items()]
-    yield Section("Since the last run", _total_change(review), tables=[Table(["Change", "Series"], "lr", rows)])
+    rows = [[name, f"{count:,}"] for name, count in tallies.items() if count]
+    text, key_figure = _total_change(review.total_now, review.total_before)
+    if text or rows:
+        tables = [Table(["Change", "Series"], "lr", rows)] if rows else []
+        yield Section("Since the last run", text, tables=tables, key_figure=key_figure)
 
 
-def _total_change(review: Review) -> str:
-    now, before = review.total_now, review.total_before
+def _total_change(now: float, before: float) -> tuple[str, tuple[str, str] | None]:
     if not (now or before):
-        return ""
-    share = f" ({words.percent(now / before - 1, '+')})" if before > 0 and now >= 0 else ""
-    return (
-        f"Over the periods that both runs cover, the total forecast went from {words.amount(before)} to "
-        f"{words.amount(now)}{share}."
-    )
+        return "", None
+    text = "Over the periods that both runs cover, the total forecast went from {} to {}."
+    change = (words.percent(now / before - 1, "+"), "total forecast on the last run") if min(now, before) > 0 else None
+    return text.format(words.amount(before), words.amount(now)), change
 
 
 def _timings(run: RunTables) -> Iterator[Section]:

@@ -22,12 +22,12 @@ def score_sections(run: RunTables) -> Iterator[Section]:
         dataset = run.dataset("track_record")
         overall = Rows.of(summarise_track_record(dataset))
         yield _track_record(overall, Rows.of(summarise_track_record(dataset, by_step=True)))
-        yield from _coverage("Coverage of past forecasts", overall)
+        yield from _coverage(overall, "so far")
     if _has_rows(run, "accuracy"):
         dataset = run.dataset("accuracy")
         overall = Rows.of(summarise_accuracy(dataset))
         yield _backtest(overall, Rows.of(summarise_accuracy(dataset, by_step=True)))
-        yield from _coverage("Coverage in the backtest", _of_method(overall, "arimaflow"))
+        yield from _coverage(_of_method(overall, "arimaflow"), "in the backtest")
 
 
 def accuracy_table(methods: Rows) -> Table:
@@ -54,32 +54,34 @@ def _bias(share: float) -> str:
 
 def _track_record(overall: Rows, steps: Rows) -> Section:
     (scores,) = overall.dicts()
+    ours, naive = scores["wape"], scores["seasonal_naive_wape"]
     text = (
-        f"Over {words.counted(scores['n'], 'actual')} that arrived after they were forecast, the error was "
-        f"{words.percent(scores['wape'])} of their volume, against {words.percent(scores['seasonal_naive_wape'])} for "
-        f"seasonal naive{_comparison(scores['wape'], scores['seasonal_naive_wape'])}. Bias: {_bias(scores['bias'])}."
+        f"Over {words.counted(scores['n'], 'earlier forecast')} whose actuals have arrived, the error was "
+        f"{words.percent(ours)} of volume, against {words.percent(naive)} for seasonal naive. "
+        f"Bias: {_bias(scores['bias'])}."
     )
-    chart = _by_step(
-        "Error by step, in % of volume", steps["step"], 100 * steps["wape"], 100 * steps["seasonal_naive_wape"]
-    )
-    return Section("Track record", text, chart)
+    percents = (100 * steps[name] for name in ("wape", "seasonal_naive_wape"))
+    chart = _by_step("Error by step, in % of volume", steps["step"], *percents)
+    return Section("Track record", text, chart, key_figure=_comparison(ours, naive, "so far"))
 
 
 def _backtest(overall: Rows, steps: Rows) -> Section:
     (ours,), (naive,) = (_of_method(overall, method).dicts() for method in ("arimaflow", "seasonal_naive"))
     text = (
-        f"Over {ours['series']:,.0f} series, MASE was {words.amount(ours['mase'])}, against "
-        f"{words.amount(naive['mase'])} for seasonal naive{_comparison(ours['mase'], naive['mase'])}."
+        f"Over {ours['series']:,.0f} series, the scaled error (MASE) was {words.amount(ours['mase'])}, against "
+        f"{words.amount(naive['mase'])} for seasonal naive."
     )
     our_steps, naive_steps = _of_method(steps, "arimaflow"), _of_method(steps, "seasonal_naive")
     chart = _by_step("MASE by step", our_steps["step"], our_steps["mase"], naive_steps["mase"])
-    return Section("Backtest", text, chart, [accuracy_table(overall)])
+    comparison = _comparison(ours["mase"], naive["mase"], "in the backtest")
+    return Section("Backtest", text, chart, [accuracy_table(overall)], comparison)
 
 
-def _comparison(error: float, naive_error: float) -> str:
+def _comparison(error: float, naive_error: float, where: str) -> tuple[str, str] | None:
     if not (naive_error > 0 and words.is_known(error)):
-        return ""
-    return f": {words.percent(abs(error / naive_error - 1))} {'better' if error <= naive_error else 'worse'}"
+        return None
+    side = "better" if error <= naive_error else "worse"
+    return f"{words.percent(abs(error / naive_error - 1))} {side}", f"than seasonal naive {where}"
 
 
 def _by_step(title: str, steps: Floats, ours: Floats, naive: Floats) -> list[Chart]:
@@ -90,16 +92,18 @@ def _by_step(title: str, steps: Floats, ours: Floats, naive: Floats) -> list[Cha
         Layer("line", "Seasonal naive", Ink.OTHER, steps[shown], naive[shown], dashed=True),
         Layer("line", "arimaflow", Ink.MODEL, steps[shown], ours[shown]),
     ]
-    return [Chart(title, layers, x_name="Step")]
+    return [Chart(title, layers, x_name="Step", from_zero=True)]
 
 
-def _coverage(title: str, overall: Rows) -> Iterator[Section]:
+def _coverage(overall: Rows, where: str) -> Iterator[Section]:
     achieved = {level: overall[f"coverage_{level}"][0] for level in overall.levels("coverage_")}
     achieved = {level: share for level, share in achieved.items() if words.is_known(share)}
     rows = [
-        [f"{level}%", f"{share:.1%}", f"{100 * share - float(level):+z.1f} points".replace("-", "−")]
+        [f"{level}%", f"{share:.1%}", f"{words.decimal(100 * share - float(level), '+')} points"]
         for level, share in achieved.items()
     ]
     if rows:
         table = Table(["Nominal", "Achieved", "Gap"], "lrr", rows, list(achieved.values()))
-        yield Section(title, "The share of actuals that fell inside each interval.", tables=[table])
+        widest = rows[-1][1], f"of actuals inside the {rows[-1][0]} interval {where}"
+        text = "The share of actuals that fell inside each interval."
+        yield Section(f"Coverage {where}", text, tables=[table], key_figure=widest)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from arimaflow.report import words
 from arimaflow.store.reader import RunTables
 
-_SHORTFALLS = {"fallback": "by a simpler method", "skipped": "skipped", "failed": "failed"}
+_SHORTFALLS = {"fallback": "got a simpler method", "skipped": "had to be skipped", "failed": "failed"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def verdict_of(run: RunTables) -> Verdict:
             "held", "Held by the gate: this run was not published", f"{forecast}. {detail}", breaches, remedy
         )
     tone: Any = "caution" if counts["failed"] or not made else "good"
-    return Verdict(tone, forecast, f"The run passed the gate. {detail}" if gate else detail)
+    return Verdict(tone, forecast, f"Passed the gate. {detail}" if gate else detail)
 
 
 def command(run: RunTables, name: str, argument: str) -> str:

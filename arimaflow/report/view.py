@@ -110,7 +110,7 @@ def _members(record: Record) -> list[Table]:
             member["model"],
             _SCALES.get(member["scale"], member["scale"]),
             _terms(coefficients, member["member"]),
-            words.amount(member["aicc"]),
+            words.decimal(member["aicc"]),
             words.percent(member["weight"]),
         ]
         for member in shown.dicts()

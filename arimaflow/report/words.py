@@ -25,6 +25,11 @@ def amount(value: float | None) -> str:
     return _minus(f"{value:,.0f}")
 
 
+def decimal(value: float, sign: str = "") -> str:
+    """One decimal, for numbers that are compared by their difference."""
+    return _minus(f"{value:{sign}z,.1f}") if math.isfinite(value) else NOTHING
+
+
 def percent(share: float | None, sign: str = "") -> str:
     """A share as a percentage, with a decimal when it is small. A `sign` of "+" marks it as a change."""
     if share is None or not math.isfinite(share):

@@ -23,7 +23,8 @@ function frameOf(chart, width, height) {
   const xs = chart.layers.flatMap((layer) => layer.x ?? []);
   const bars = chart.layers.find((layer) => layer.mark === "bars");
   const [x0, x1] = extent(xs, bars ? Math.min(0.06, 0.7 / bars.x.length) : 0.01, UNIT_LENGTHS[chart.unit] ?? 1);
-  const [y0, y1] = extent(chart.layers.flatMap((layer) => [...(layer.y ?? []), ...baseOf(layer)]), 0.06);
+  const ys = chart.layers.flatMap((layer) => [...(layer.y ?? []), ...baseOf(layer)]);
+  const [y0, y1] = extent(chart.from_zero ? [0, ...ys] : ys, 0.06);
   const yTicks = numberTicks(y0, y1, height / 32);
   const left = 10 + LETTER * Math.max(2, ...yTicks.map((tick) => tick.label.length));
   const right = width - RIGHT, bottom = height - BOTTOM, room = (right - left) / 64;
