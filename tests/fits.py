@@ -1,50 +1,59 @@
-"""Ask an engine for one model of one series, without the stages."""
+"""Ask an engine for models of a few series, without the stages."""
 
 import numpy as np
 
 from arimaflow.data.design import Columns
 from arimaflow.data.models import Candidates, Histories
+from arimaflow.data.ragged import offsets_of
 from arimaflow.engines.protocol import engine_named
 
-
-def histories_of(y):
-    known = np.isfinite(y)
-    filled = np.interp(np.arange(y.size), np.flatnonzero(known), y[known])
-    return Histories(filled[None, :], known, np.array([0, y.size]))
+ENGINES = ("native", "statsmodels", "pmdarima")
 
 
-def columns_of(regressors=None):
+def histories_of(*series):
+    filled = [np.interp(np.arange(y.size), np.flatnonzero(np.isfinite(y)), y[np.isfinite(y)]) for y in series]
+    offsets = offsets_of(np.array([y.size for y in series]))
+    return Histories(np.concatenate(filled)[None, :], np.isfinite(np.concatenate(series)), offsets)
+
+
+def columns_of(regressors=None, count=1):
+    """The same regressors for each of `count` series."""
     own = np.empty((0, 0)) if regressors is None else np.ascontiguousarray(regressors.T)
-    start = np.zeros(1, np.int64)
-    return Columns(own, start, np.empty((0, 0)), start, np.ones((1, own.shape[0]), bool))
+    starts = np.zeros(count, np.int64)
+    return Columns(own, starts, np.empty((0, 0)), starts, np.ones((count, own.shape[0]), bool))
 
 
-def fit_one(y, order, constant=False, regressors=None, most=None, engine="native"):
+def candidate_of(order, constant=False, most=None, slopes=(), series=0, **changes):
     """`order` is (p, d, q, P, D, Q, m). With `most`, (p, q, P, Q, constant), it is where a search starts."""
-    shape = np.array([[order[0], order[2], order[3], order[5], constant]], np.int64)
-    zero, columns = np.zeros(1, np.int64), columns_of(regressors)
-    candidates = Candidates(
-        series=zero,
-        form=zero,
-        role=zero,
-        prior=np.ones(1),
-        order=np.array([order], np.int64),
-        least=shape if most is None else 0 * shape,
-        most=shape if most is None else np.array([most], np.int64),
-        drift=np.full(1, np.nan),
-        held=np.full(1, np.nan),
-        slopes=np.zeros(columns.active.shape),
-        keep=zero + 1,
-        search_points=zero + y.size,
-        fit_points=zero + y.size,
-    )
-    return engine_named(engine).fit(histories_of(y), columns, candidates, True)
+    shape = np.array([order[0], order[2], order[3], order[5], constant], np.int64)
+    fields = {
+        "series": series,
+        "form": 0,
+        "role": 0,
+        "prior": 1.0,
+        "order": order,
+        "least": shape if most is None else 0 * shape,
+        "most": shape if most is None else most,
+        "drift": np.nan,
+        "held": np.nan,
+        "slopes": slopes,
+        "keep": 1,
+        "search_points": 10**6,
+        "fit_points": 10**6,
+    }
+    return Candidates(**{name: np.array([value]) for name, value in (fields | changes).items()})
 
 
-def predict_one(y, member, horizon, engine="native"):
-    """One-step predictions, forecasts, and the forecasts' standard deviations."""
+def fit_one(y, order, constant=False, regressors=None, most=None, engine="native", precise=True, **changes):
+    """The members of one candidate. `changes` replace its other fields."""
+    columns = columns_of(regressors)
+    candidate = candidate_of(order, constant, most, **({"slopes": np.zeros(columns.own.shape[0])} | changes))
+    return engine_named(engine).fit(histories_of(y), columns, candidate, precise)
+
+
+def predict_one(y, member, horizon, engine="native", regressors=None):
+    """One-step predictions, forecasts, and the forecasts' standard deviations. `regressors` cover the horizon too."""
     size = y.size + horizon
-    paths, deviations = engine_named(engine).predict(
-        histories_of(y), member, np.zeros(size), np.array([0, size]), horizon
-    )
+    effects = np.zeros(size) if regressors is None else regressors @ member.slopes[0]
+    paths, deviations = engine_named(engine).predict(histories_of(y), member, effects, np.array([0, size]), horizon)
     return paths[: y.size], paths[y.size :], deviations[0]
