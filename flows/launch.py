@@ -36,13 +36,16 @@ def launch(
         if server.is_ours:
             with suppress(OSError):
                 job.read()
-        opened_job.set(job)
-        with server.connected():
-            flow = backtest_flow if is_backtest else forecast_flow
-            return flow(redact(origin), [without_secret(option) for option in overrides])
+        flow = backtest_flow if is_backtest else forecast_flow
+        token = opened_job.set(job)
+        try:
+            with server.connected():
+                return flow(redact(origin), [without_secret(option) for option in overrides])
+        finally:
+            opened_job.reset(token)
 
 
 def without_secret(option: str) -> str:
     """A `--set` option as it may be stored."""
     key = option.partition("=")[0]
-    return f"{key}={HIDDEN}" if is_secret(option) else redact(option)
+    return f"{key}={HIDDEN}" if is_secret(key) or "webhook" in option else redact(option)

@@ -1,17 +1,19 @@
 """The process behind `Server`. It prints its URL when ready, and lives for as long as its standard input is open."""
 
 import asyncio
+import gc
 import os
 import socket
 import sys
 import threading
-from typing import Any
+from collections.abc import Callable
 
 _UI_PORT = 4200  # Prefect's usual one
 
 
 def main(with_ui: bool) -> None:
     """Serve until the parent says `stop`, or dies."""
+    gc.disable()  # while booting, it would only rescan classes that stay
     stop = threading.Event()
     threading.Thread(target=_watch_parent, args=(stop,), daemon=True).start()
     listener = _listen(_UI_PORT if with_ui else 0)
@@ -37,7 +39,7 @@ def _listen(port: int) -> socket.socket:
         return socket.create_server(("127.0.0.1", 0))
 
 
-async def _serve(listener: socket.socket, with_ui: bool, announce: Any, stop: threading.Event) -> None:
+async def _serve(listener: socket.socket, with_ui: bool, announce: Callable[[], None], stop: threading.Event) -> None:
     import uvicorn
     from filelock import FileLock
     from prefect.server.api.server import create_app
@@ -51,6 +53,8 @@ async def _serve(listener: socket.socket, with_ui: bool, announce: Any, stop: th
             if serving.done():
                 sys.exit(1)
             await asyncio.sleep(0.02)
+    gc.freeze()
+    gc.enable()
     announce()
     await asyncio.to_thread(stop.wait)
     await _events_consumed()

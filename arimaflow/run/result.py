@@ -1,6 +1,7 @@
 """A run as its user sees it: DataFrames, figures and a summary."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,10 +89,15 @@ class Result(_Tables):
 
         return Result(publish(self.run, path))
 
-    def __repr__(self) -> str:
+    @cached_property
+    def summary(self) -> str:
+        """The verdict, the counts and the models chosen, in a few lines."""
         from arimaflow.report.summary import summary_text
 
         return summary_text(self.run)
+
+    def __repr__(self) -> str:
+        return self.summary
 
     def _repr_html_(self) -> str:
         from arimaflow.report.summary import summary_html

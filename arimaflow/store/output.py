@@ -95,7 +95,7 @@ class Output:
         """Every finished run, oldest first."""
         unfinished = self._drafts().keys() - {self.latest_name()}
         found = (StoredRun.open(self.folder, name) for name in self._names() if name not in unfinished)
-        return [run for run in found if run and "arimaflow" in run.manifest.get("versions", ())]
+        return [run for run in found if run]
 
     def find(self, name: str | None = None) -> StoredRun:
         """The named run, by default `latest`."""

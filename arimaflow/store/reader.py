@@ -141,9 +141,9 @@ class StoredRun(RunTables):
 
     @classmethod
     def open(cls, output: Folder, name: str) -> Self | None:
-        """The finished run of that name, or None."""
+        """The finished run of that name. None for anything else, such as a copy that a user has renamed."""
         manifest = (output / "runs" / name).read_json(MANIFEST)
-        if not isinstance(manifest, dict) or "format_version" not in manifest:
+        if not isinstance(manifest, dict) or "format_version" not in manifest or manifest.get("run") != name:
             return None
         if manifest["format_version"] != FORMAT_VERSION:
             raise InputError(

@@ -11,21 +11,19 @@ from arimaflow.data.errors import ArimaflowError
 
 HIDDEN = "***"
 
-_SECRET_NAME = (
-    r"passw(?:or)?d|passphrase|(?<![a-z])(?:pass|sig)(?![a-z])|secret|token|signature|credential|[_-]key|apikey|webhook"
-)
+_SECRET_NAME = re.compile(r"passw|(\b|_)pass\b|secret|token|credential|_key\b|apikey|webhook", re.IGNORECASE)
 _IN_TEXT = (
     re.compile(r"(://[^/:@\s]*:)\S*(?=@)"),  # scheme://user:password@host
     re.compile(r"(https?://)[^/:@\s]+(?=@)"),  # https://token@host
     re.compile(r"(https?://[^\s?]*\?)[^\s'\"]+"),  # signed URLs name their token as they please
-    re.compile(rf"((?:{_SECRET_NAME}|pwd|odbc_connect)=)[^\s&;]+", re.IGNORECASE),
+    re.compile(r"(\b(?:passw(?:or)?d|pwd|\w*secret|\w*token|api_?key|odbc_connect)=)[^\s&;]+", re.IGNORECASE),
 )
 _SHORTEST_SECRET = 8  # a shorter value, such as "test", turns up in harmless text
 
 
 def is_secret(name: str) -> bool:
     """Whether a setting or an environment variable is named like a secret."""
-    return re.search(rf"{_SECRET_NAME}|storage_options", name, re.IGNORECASE) is not None
+    return _SECRET_NAME.search(name) is not None
 
 
 def redact(text: str) -> str:
@@ -41,10 +39,7 @@ def redact(text: str) -> str:
 def redact_tree(node: Any) -> Any:
     """Nested settings without their secrets."""
     if isinstance(node, dict):
-        return {
-            name: (None if name == "webhook" else {}) if name in ("webhook", "storage_options") else redact_tree(value)
-            for name, value in node.items()
-        }
+        return {name: None if name == "webhook" else redact_tree(value) for name, value in node.items()}
     if isinstance(node, list):
         return [redact_tree(item) for item in node]
     return redact(node) if isinstance(node, str) else node
