@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pyarrow as pa
 
 from arimaflow.data.calendar import Calendar

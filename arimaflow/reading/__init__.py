@@ -1,1 +1,7 @@
-"""Files, frames and queries to clean batches."""
+"""Files, queries and frames in; clean batches of series out."""
+
+from arimaflow.reading.batches import Batch
+from arimaflow.reading.description import Reading
+from arimaflow.reading.source import Source, inspect_head, open_source
+
+__all__ = ["Batch", "Reading", "Source", "inspect_head", "open_source"]

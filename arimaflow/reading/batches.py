@@ -1,0 +1,109 @@
+"""Panels kept until a worker asks for them: in memory, or as Arrow files in the scratch folder."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from arimaflow.data.calendar import Calendar
+from arimaflow.data.panel import Panel, Regressors
+from arimaflow.data.ragged import offsets_of
+
+
+@dataclass(frozen=True)
+class SpilledPanel:
+    """A panel in a file with a row per series. It is small, so it can be sent to a worker."""
+
+    url: str
+    calendar: Calendar
+    regressors: Regressors | None  # without values
+
+    def load(self) -> Panel:
+        import fsspec
+
+        with fsspec.open(self.url) as file:
+            table = pa.ipc.open_file(file).read_all().combine_chunks()
+        columns = {name: table[name].chunk(0) for name in table.column_names}
+
+        def flat(name: str) -> np.ndarray:
+            return columns[name].flatten().to_numpy(zero_copy_only=False, writable=True)
+
+        regressors = self.regressors
+        if regressors:
+            regressors = replace(regressors, values=np.stack([flat(f"x{n}") for n in range(len(regressors.names))]))
+        return Panel(
+            keys=pa.Table.from_struct_array(columns["keys"]),
+            values=flat("values"),
+            offsets=offsets_of(columns["values"].value_lengths().to_numpy()),
+            starts=columns["starts"].to_numpy().copy(),
+            calendar=self.calendar,
+            problems=columns["problems"].to_numpy(zero_copy_only=False),
+            flags=columns["flags"].to_numpy(zero_copy_only=False),
+            excluded=flat("excluded") if "excluded" in columns else None,
+            regressors=regressors,
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some series that are neighbours in order of `unique_id`."""
+
+    index: int
+    size: int
+    first_id: str
+    last_id: str
+    block: Panel | SpilledPanel
+    skip: int  # series of the block before the batch's first
+
+    def load(self) -> Panel:
+        """The batch's series."""
+        panel = loaded(self.block)
+        return panel if self.size == len(panel) else panel.take(np.arange(self.skip, self.skip + self.size))
+
+
+def loaded(block: Panel | SpilledPanel) -> Panel:
+    """A block in memory."""
+    return block if isinstance(block, Panel) else block.load()
+
+
+def spill(panel: Panel, url: str) -> SpilledPanel:
+    """Write a panel to a path or URL."""
+    import fsspec
+
+    columns = {
+        "keys": panel.keys.to_struct_array(),
+        "values": pa.LargeListArray.from_arrays(panel.offsets, panel.values),
+        "starts": panel.starts,
+        "problems": pa.array(panel.problems, pa.string()),
+        "flags": pa.array(panel.flags, pa.string()),
+    }
+    if panel.excluded is not None:
+        columns["excluded"] = pa.LargeListArray.from_arrays(panel.offsets, panel.excluded)
+    regressors = panel.regressors
+    if regressors:
+        offsets = offsets_of(panel.lengths + regressors.reach)
+        columns |= {f"x{n}": pa.LargeListArray.from_arrays(offsets, row) for n, row in enumerate(regressors.values)}
+        regressors = replace(regressors, values=np.zeros(0))
+    table = pa.table(columns)
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    with fsspec.open(url, "wb") as file, pa.ipc.new_file(file, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return SpilledPanel(url, panel.calendar, regressors)
+
+
+def join_panels(panels: list[Panel]) -> Panel:
+    """Panels of one source, one after another."""
+    first = panels[0]
+
+    def joined(field: str) -> np.ndarray:
+        return np.concatenate([getattr(panel, field) for panel in panels])
+
+    values = [panel.regressors.values for panel in panels if panel.regressors]
+    return replace(
+        first,
+        keys=pa.concat_tables(panel.keys for panel in panels).combine_chunks(),
+        offsets=offsets_of(joined("lengths")),
+        excluded=None if first.excluded is None else joined("excluded"),
+        regressors=first.regressors and replace(first.regressors, values=np.concatenate(values, axis=1)),
+        **{field: joined(field) for field in ("values", "starts", "problems", "flags")},
+    )

@@ -1,0 +1,251 @@
+"""CSV and its relatives. The head shows the encoding, separator and header; Arrow parses the rest."""
+
+import codecs
+import csv
+import io
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import IO, Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.csv
+
+from arimaflow.data.errors import InputError
+from arimaflow.data.settings.input import InputSettings
+from arimaflow.reading.columns import Kind, kind_of_cell
+from arimaflow.reading.header import ROWS_TO_SURVEY, Header, Row, find_header, looks_like_data
+from arimaflow.reading.limits import MAX_LINE_BYTES
+from arimaflow.reading.repairs import Repairs
+from arimaflow.reading.table import RawTable, check_width, column_names, no_rows
+
+Opener = Callable[[], AbstractContextManager[BinaryIO]]
+_HEAD_BYTES = 1 << 20
+_BLOCK_CHARACTERS = 4 << 20
+_LINES_IN_A_CELL = 200
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_SEPARATORS = "\t;|, "  # the earlier ones are less likely to be there for another reason
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How one file is written."""
+
+    encoding: str
+    separator: str
+    header: Header
+    columns: list[str]
+    preamble: str  # the text before the first row of data
+    preamble_lines: int
+
+
+class DelimitedFiles:
+    """Opens text files. One that starts exactly as the last did is not examined again."""
+
+    def __init__(self, settings: InputSettings) -> None:
+        self.settings = settings
+        self._last: Dialect | None = None
+
+    def open(self, opener: Opener, name: str) -> RawTable:
+        head, encoding = _read_head(opener, name, self.settings.encoding)
+        last = self._last
+        if not (last and last.preamble and last.encoding == encoding and head.startswith(last.preamble)):
+            last = self._last = _find_dialect(head, encoding, name, self.settings)
+        file = _File(opener, name, last)
+        facts = {"encoding": encoding, "separator": last.separator}
+        return RawTable(name, last.columns, file.read, from_text=True, facts=facts, find=file.find)
+
+
+@dataclass(frozen=True)
+class _File:
+    opener: Opener
+    name: str
+    dialect: Dialect
+
+    def read(self, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
+        self.dialect.header.record(self.name, repairs)
+        line = self.dialect.preamble_lines
+        try:
+            for block in self._blocks():
+                yield from self._parse(block, line, columns, repairs)
+                line += block.count("\n")
+        except UnicodeError:
+            raise InputError(
+                f"{self.name} is not {self.dialect.encoding} text after line {line:,}; set `input.encoding`"
+            ) from None
+
+    def find(self, cell: str) -> str | None:
+        lines = chain.from_iterable(map(io.StringIO, self._blocks()))
+        holding = ((number, line) for number, line in enumerate(lines, 1) if cell in line)
+        found = (number for number, line in holding if cell in map(str.strip, _split(line, self.dialect.separator)))
+        return next((f"{self.name}, line {number + self.dialect.preamble_lines}" for number in found), None)
+
+    def _blocks(self) -> Iterator[str]:
+        """The text below the header, cut between rows."""
+        with self.opener() as file, io.TextIOWrapper(file, self.dialect.encoding) as text:
+            text.read(len(self.dialect.preamble))
+            while block := text.read(_BLOCK_CHARACTERS):
+                lines = [block, _rest_of_line(text, self.name)]
+                quotes = sum(line.count('"') for line in lines)
+                while quotes % 2 and len(lines) < _LINES_IN_A_CELL:
+                    lines.append(_rest_of_line(text, self.name))
+                    quotes += lines[-1].count('"')
+                yield _squeezed("".join(lines)) if self.dialect.separator == " " else "".join(lines)
+
+    def _parse(self, block: str, line: int, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
+        """Arrow reads a regular block. One with ragged rows or line breaks in cells is read row by row."""
+        dialect = self.dialect
+        is_lone = len(dialect.columns) == 1  # there, an empty line is a missing value
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(block.encode()),
+                pyarrow.csv.ReadOptions(column_names=dialect.columns),
+                pyarrow.csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=not is_lone),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(columns, pa.string()),
+                    include_columns=columns,
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+            if '"' not in block or table.num_rows == block.strip().count("\n") + 1 and ' "' not in block[:10_000]:
+                yield table
+                return
+        except pa.ArrowInvalid:
+            pass
+        rows = list(self._mended(block, line, repairs))
+        places = [dialect.columns.index(column) for column in columns]
+        yield pa.table([pa.array([row[place] or None for row in rows], pa.string()) for place in places], columns)
+
+    def _mended(self, block: str, line: int, repairs: Repairs) -> Iterator[Row]:
+        """Rows with too few fields are padded. With too many, they are notes, or else values have moved."""
+        width, separator = len(self.dialect.columns), self.dialect.separator
+        rows = _rows(io.StringIO(block), separator)
+        start = 0
+        try:
+            for row in rows:
+                if rows.line_num - start > 1 and _swallows_rows(row, separator):
+                    raise csv.Error
+                if len(row) == width or (not row and width == 1):
+                    yield row or [""]
+                elif looks_like_data(row):
+                    if any(cell.strip() for cell in row[width:]):
+                        raise _misshapen(self.name, line + start + 1, len(row), width, separator)
+                    where = f"{self.name}, line {line + start + 1}"
+                    repairs.add("rows with too few fields filled with empty cells", where, len(row) < width)
+                    yield row + [""] * width
+                elif any(row):
+                    repairs.add("empty rows and notes dropped", f"{self.name}, line {line + start + 1}")
+                start = rows.line_num
+        except csv.Error:
+            raise InputError(
+                f"{self.name}, line {line + start + 1}: a quote is never closed; close or remove it"
+            ) from None
+
+
+def _swallows_rows(row: Row, separator: str) -> bool:
+    """Whether a cell's further lines are really rows of the table."""
+    inner = (line.split(separator) for cell in row for line in cell.split("\n")[1:])
+    return any(len(cells) >= max(len(row), 2) and looks_like_data(cells) for cells in inner)
+
+
+def _rest_of_line(text: IO[Any], name: str) -> Any:
+    line = text.readline(MAX_LINE_BYTES)
+    if len(line) == MAX_LINE_BYTES:
+        raise InputError(f"{name} has a line over the limit of {MAX_LINE_BYTES >> 20} MB; give it a row per value")
+    return line
+
+
+def _squeezed(text: str) -> str:
+    return "\n".join(" ".join(line.split()) for line in text.split("\n"))
+
+
+def _rows(lines: Iterable[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _split(line: str, separator: str) -> Row:
+    return next(_rows([line], separator), [])
+
+
+def _read_head(opener: Opener, name: str, encoding: str) -> tuple[str, str]:
+    """The first whole lines as text, and their encoding."""
+    from charset_normalizer import from_bytes
+
+    with opener() as file:
+        head = file.read(_HEAD_BYTES)
+        rest = _rest_of_line(file, name) if b"\n" in head or b"\r" not in head else b""
+        head += rest + file.read(head.startswith(codecs.BOM_UTF16_LE) and bool(rest))
+    if encoding == "auto":
+        match = from_bytes(head, cp_isolation=_ENCODINGS).best()
+        if match is None:
+            raise InputError(
+                f"{name} is not text in a known encoding; save it as CSV in UTF-8, or set `input.encoding`"
+            )
+        encoding = codecs.lookup(match.encoding).name
+    try:
+        return io.TextIOWrapper(io.BytesIO(head), encoding).read(), encoding
+    except UnicodeError:
+        raise InputError(f"{name} is not {encoding} text; correct `input.encoding`") from None
+
+
+def _find_dialect(head: str, encoding: str, name: str, settings: InputSettings) -> Dialect:
+    lines = list(islice(io.StringIO(head), ROWS_TO_SURVEY))
+    clean = [line.lstrip("\ufeff") for line in lines]
+    try:
+        separator = _find_separator(clean) if settings.separator == "auto" else settings.separator
+        reader = _rows(map(_squeezed, clean) if separator == " " else clean, separator)
+        rows, ends = [], [0]
+        for row in reader:
+            check_width(len(row), name)
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error as error:
+        raise InputError(f"{name} is not a table ({error}); check its quotes, or save it as CSV") from None
+    header = find_header(rows, settings.header_row)
+    body = [row for row in rows[header.first_data_row :] if any(row)]
+    if not body:
+        raise no_rows(name)
+    widths = Counter(len(row) for row in [row for row in body if looks_like_data(row)] or body)
+    named = len(header.cells) - next((n for n, cell in enumerate(reversed(header.cells)) if cell.strip()), 0)
+    width = max(widths.most_common(1)[0][0], named)
+    for row, end in zip(rows[header.first_data_row :], ends[header.first_data_row + 1 :], strict=True):
+        if header.cells and any(cell.strip() for cell in row[len(header.cells) :]) and looks_like_data(row):
+            raise _misshapen(name, end, len(row), len(header.cells), separator)
+    skip = ends[header.first_data_row]
+    return Dialect(
+        encoding, separator, header, column_names((header.cells + [""] * width)[:width]), "".join(lines[:skip]), skip
+    )
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The separator that splits most lines alike, into cells that are numbers and dates."""
+    lines = [line for line in lines if line.strip()]
+    if (
+        not lines
+        or all(kind_of_cell(line.strip().strip('"')) == Kind.NUMBER for line in lines[1:])
+        and "," not in lines[0]
+    ):
+        return ";" if any("," in line for line in lines) else ","  # a lone column, perhaps with decimal commas
+    lines = [line[:2000] for line in lines[-60:]]
+
+    def score(separator: str) -> float:
+        rows: list[Row] = [_split(line.strip(" "), separator) for line in lines]
+        return sum(len(row) > 1 and looks_like_data(row) for row in rows) or sum(len(row) > 1 for row in rows) / 100
+
+    scores = {separator: score(separator) for separator in _SEPARATORS}
+    scores[" "] *= (
+        not any(scores[separator] >= max(1, scores[" "] / 2) for separator in _SEPARATORS[:-1])
+        and scores[" "] > len(lines) / 2
+    )
+    best = max(scores.values())
+    return next(separator for separator in _SEPARATORS if scores[separator] >= 0.8 * best) if best else ","
+
+
+def _misshapen(name: str, line: int, found: int, wanted: int, separator: str) -> InputError:
+    return InputError(
+        f"{name}, line {line}: the row has {found} fields where the table has {wanted}; "
+        f"close its quotes, and put quotes around any value that holds {separator!r}"
+    )

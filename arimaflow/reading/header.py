@@ -1,0 +1,121 @@
+"""Where a table starts among titles, comments and units, in a text file or a sheet."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from arimaflow.reading import vocabulary
+from arimaflow.reading.columns import Kind, kind_of_cell
+from arimaflow.reading.repairs import Repairs
+
+ROWS_TO_SURVEY = 300
+_COLUMNS_TO_SURVEY = 60
+_VALUES = (Kind.NUMBER, Kind.DATE, Kind.CLOCK)
+_RUN = 3  # rows that must look like data for the first of them to be data
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """Rows count from 0."""
+
+    row: int | None
+    first_data_row: int
+    cells: list[str]
+    skipped: list[str]  # the text of the filled rows that are neither header nor data
+
+    def record(self, name: str, repairs: Repairs) -> None:
+        """Note what was skipped."""
+        if self.skipped:
+            repairs.add("title, comment and unit rows skipped", f"{name}: {self.skipped[0][:60]!r}", len(self.skipped))
+
+
+def find_header(rows: list[Row], header_row: int | str) -> Header:
+    """The header is the most telling row above the first run of rows that look like the table's body."""
+    if isinstance(header_row, int):
+        row, start = header_row - 1 if 0 < header_row <= len(rows) else None, header_row
+    else:
+        row, start = _locate(rows)
+    skipped = [" ".join(cells).strip() for place, cells in enumerate(rows[:start]) if place != row]
+    return Header(row, start, [] if row is None else rows[row], [text for text in skipped if text])
+
+
+def looks_like_data(row: Row) -> bool:
+    """Whether a row holds several numbers or dates, or nothing else."""
+    kinds = [kind for kind in map(kind_of_cell, row[:_COLUMNS_TO_SURVEY]) if kind != Kind.EMPTY]
+    return sum(kind in _VALUES for kind in kinds) >= min(2, max(len(kinds), 1))
+
+
+def _locate(rows: list[Row]) -> tuple[int | None, int]:
+    kinds = [[kind_of_cell(cell) for cell in row[:_COLUMNS_TO_SURVEY]] for row in rows]
+    filled = [place for place, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    body = _body_kinds([kinds[place] for place in filled])
+    if not body:
+        return (filled[0], filled[0] + 1) if filled else (None, 0)
+    fitting = [_fits(kinds[place], body) and not _names_periods(rows[place], body) for place in filled]
+    first = next((n for n in range(len(filled)) if all(fitting[n : n + _RUN])), None)
+    first = fitting.index(True) if first is None and any(fitting) else first or 0
+    while first and _is_flawed_data(kinds[filled[first - 1]], rows[filled[first - 1]], body):
+        first -= 1
+    scores = {place: _score(rows[place], body) for place in filled[:first]}
+    row = max(reversed(scores), key=scores.__getitem__, default=None)
+    if row is None or 2 * scores[row][0] < len(body):
+        return None, filled[first]
+    return row, filled[first]
+
+
+def _body_kinds(rows: list[list[Kind]]) -> dict[int, Kind]:
+    """The usual kind of each used column, over the later rows that hold values."""
+    counts = [sum(kind in _VALUES for kind in row) for row in rows]
+    least = 2 if sum(count >= 2 for count in counts) >= 2 else 1
+    rows = [row for row, count in zip(rows, counts, strict=True) if count >= least]
+    tallies: dict[int, Counter[Kind]] = {}
+    for row in reversed(rows[len(rows) // 3 :]):
+        for column, kind in enumerate(row):
+            if kind != Kind.EMPTY:
+                tallies.setdefault(column, Counter())[kind] += 1
+    return {column: tally.most_common(1)[0][0] for column, tally in sorted(tallies.items())}
+
+
+def _fits(kinds: list[Kind], body: dict[int, Kind]) -> bool:
+    pairs = [(usual, kinds[column] if column < len(kinds) else Kind.EMPTY) for column, usual in body.items()]
+    values = [(usual, kind) for usual, kind in pairs if usual in _VALUES]
+    dated = [kind for usual, kind in values if usual == Kind.DATE][:1]
+    agree = all(kind in (usual, Kind.EMPTY) or (usual, kind) == (Kind.DATE, Kind.NUMBER) for usual, kind in values)
+    return agree and dated != [Kind.EMPTY] and any(kind != Kind.EMPTY for _, kind in values)
+
+
+def _is_flawed_data(kinds: list[Kind], row: Row, body: dict[int, Kind]) -> bool:
+    """A row with a bad cell or none filled, just above the first good run, is data all the same."""
+    matches = [body.get(column) for column, kind in enumerate(kinds) if kind in _VALUES and body.get(column) == kind]
+    if Kind.DATE in body.values():
+        return Kind.DATE in matches
+    if len(body) == 1:
+        return bool(matches) or kinds[next(iter(body))] == Kind.EMPTY and not row[0].startswith("#") and len(row[0]) > 1
+    return 2 * len(matches) >= sum(kind in _VALUES for kind in body.values()) and not _names_periods(row, body)
+
+
+def _names_periods(row: Row, body: dict[int, Kind]) -> bool:
+    """Whether the numbers in a row are years or steps in order, under which a table's values stand."""
+    if Kind.DATE in body.values():
+        return False
+    cells = [cell.strip() for cell in row[:_COLUMNS_TO_SURVEY]]
+    numbers = [int(cell) for cell in cells if re.fullmatch(r"\d{1,8}", cell)]
+    steps = [later - earlier for earlier, later in zip(numbers, numbers[1:], strict=False)]
+    if len(numbers) < 3 or len(numbers) < sum(kind_of_cell(cell) == Kind.NUMBER for cell in cells):
+        return False
+    are_dates = all(re.fullmatch(r"(1[89]|20)\d\d([01]\d([0-3]\d)?)?", str(number)) for number in numbers)
+    usual_step = Counter(map(abs, steps)).most_common(1)[0]
+    in_order = (min(steps) > 0 or max(steps) < 0) and 2 * usual_step[1] > len(steps)
+    return are_dates and in_order or (numbers[0] <= 1 and set(steps) == {1} and len(numbers) >= 4)
+
+
+def _score(row: Row, body: dict[int, Kind]) -> tuple[int, bool, bool]:
+    """Headers fill the used columns with distinct names, often name the time, and are not units in brackets."""
+    cells = [row[column].strip() for column in body if column < len(row)]
+    names_time = any(vocabulary.means(cell, vocabulary.TIME) for cell in cells)
+    units = any(re.fullmatch(r"[(\[].*[)\]]|[-=]+", cell) for cell in cells)
+    is_comment = bool(cells) and cells[0].startswith("#") and not names_time and len(body) == 1
+    unnamed_first = len(cells) > 1 and not cells[0] and all(cells[1:])
+    return (len(set(cells) - {""}) + unnamed_first) * (not is_comment), names_time, not units

@@ -1,0 +1,45 @@
+"""The text that names a series."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from arimaflow.data.tables import MODEL_TABLES
+
+BLANK = "(blank)"
+_ESCAPES = (("%", "%25"), ("/", "%2F"))
+_OUTPUT_COLUMNS = {"unique_id", "y", *MODEL_TABLES["forecasts"].columns, *MODEL_TABLES["series"].columns}
+
+
+def join_ids(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """One column is its own id. Several are joined by `/`, escaped so that no two combinations collide."""
+    if len(parts) == 1:
+        return parts[0]
+    for character, escape in _ESCAPES:
+        parts = [pc.replace_substring(part, character, escape) for part in parts]
+    return pc.binary_join_element_wise(*parts, "/")
+
+
+def keys_of(ids: pa.Array, columns: tuple[str, ...]) -> pa.Table:
+    """`unique_id`, then the columns that it was joined from."""
+    parts = [ids] * len(columns)
+    if len(columns) > 1:
+        split = pc.split_pattern(ids, "/")
+        parts = [pc.list_element(split, place) for place in range(len(columns))]
+        for character, escape in reversed(_ESCAPES):
+            parts = [pc.replace_substring(part, escape, character) for part in parts]
+    return pa.table([ids, *parts], ["unique_id", *columns])
+
+
+def output_names(columns: tuple[str, ...]) -> tuple[str, ...]:
+    """What the id columns are called in the tables, where a name such as `model` is taken."""
+    if columns == ("unique_id",):
+        return ()
+    names: list[str] = []
+    for column in columns:
+        name = column
+        while name in _OUTPUT_COLUMNS or re.fullmatch(r"(lo|hi)_[\d.]+", name) or name != column and name in columns:
+            name += "_id"
+        names.append(name)
+    return tuple(names)

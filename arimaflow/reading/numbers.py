@@ -1,0 +1,148 @@
+"""Numbers as people write them: 1.234,5 and $1,234.50 and (12) and 46,9K."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from arimaflow.data.errors import InputError
+from arimaflow.data.ragged import Floats
+from arimaflow.reading.repairs import Repairs
+from arimaflow.reading.table import RawTable, decoded, is_text
+
+# These patterns are read by both Python and Arrow.
+_SPACE = " \u00a0\u202f\u2009"
+_MINUS = "\\-\u2212\u2013"
+_CURRENCY = "[A-Z]{0,2}[$€£¥￥₹₽₩₺₪฿₫₴₦₱]|[A-Z]{3}|kr\\.?|zł|Kč|Ft|Fr\\.|Rs\\.?|Rp|R|lei|руб\\.?|元|円"
+_UNIT = "[%‰]|°[CF]?|[kMG]?Wh?|kg|km|pcs|units?"
+_FOOTNOTE = "\\*+|[†‡]|\\(?[bdeprsuEPR]{1,3}\\)?|\\[[a-z]\\]"
+NUMBER = (
+    f"^(?:=\"|')?(?P<before>(?:[{_SPACE}(+{_MINUS}]|{_CURRENCY})*)"
+    f"(?P<digits>[.,]?\\d(?:[\\d.,'’{_SPACE}]*\\d)?)(?:[.,]-?)?(?P<exponent>[eE][+-]?\\d+)?"
+    f'[{_SPACE}]?(?P<scale>[kKMB万亿]?)(?P<after>(?:[{_SPACE})"{_MINUS}]|{_CURRENCY}|{_UNIT}|{_FOOTNOTE})*)$'
+)
+MISSING = re.compile(
+    r"[\W_]*|#.*|[:.] \w{1,2}|\(?\[?(?:na|n\.?/?[ad]\.?|nan|nat|null|none|nil|missing|unknown|k\.a\.|s/?d|\\n|[xcz])\]?\)?"
+    r"|<na>|[+-]?inf(?:inity)?",
+    re.IGNORECASE,
+)
+_SCALES = {"": 0, "k": 3, "K": 3, "M": 6, "B": 9, "万": 4, "亿": 8}
+_MARKS = {".": "point", ",": "comma"}
+_MOST_UNREADABLE = 0.02
+
+
+def _written_with(mark: str) -> str:
+    """The digits of a number with this decimal mark. Groups are of three, or of two in the Indian way."""
+    between = f"[{',' if mark == '.' else '.'}'’{_SPACE}]"
+    return f"^(?:\\d*|[1-9]\\d{{0,2}}(?:{between}\\d{{2,3}})*{between}\\d{{3}})(?:[{mark}]\\d+)?$"
+
+
+class NumberReader:
+    """Reads the numbers of one table, all with the same decimal mark."""
+
+    def __init__(self, table: RawTable, decimal: str, repairs: Repairs) -> None:
+        self.table, self.repairs = table, repairs
+        self.decimal = None if decimal == "auto" else decimal
+        self._cells: Counter[str] = Counter()
+        self._unreadable: dict[str, tuple[str, int]] = {}
+
+    def read(self, column: pa.ChunkedArray, name: str) -> Floats:
+        """The column's values, with NaN wherever a cell holds no finite number."""
+        column = decoded(column)
+        self._cells[name] += len(column)
+        values = self._from_text(column, name) if is_text(column.type) else self._from_typed(column, name)
+        infinite = np.isinf(values)
+        if infinite.any():
+            self.repairs.add("infinite values read as unknown", name, infinite.sum())
+            return np.where(infinite, np.nan, values)
+        return values
+
+    def finish(self) -> None:
+        """Refuse a column in which garbled numbers are more than a rare slip."""
+        for name, (cell, count) in self._unreadable.items():
+            if count > _MOST_UNREADABLE * self._cells[name]:
+                raise InputError(
+                    f"{self.table.place(cell)}: {cell[:60]!r} in {name} is not a number with a decimal "
+                    f"{_MARKS[self.decimal or '.']} ({count:,} such); correct it, or set `input.decimal` or `input.value`"
+                )
+
+    def _from_typed(self, column: pa.ChunkedArray, name: str) -> Floats:
+        try:
+            return column.cast(pa.float64(), safe=False).to_numpy()
+        except pa.ArrowException:
+            raise InputError(f"{name} of {self.table.name} holds {column.type}, not numbers; name another") from None
+
+    def _from_text(self, column: pa.ChunkedArray, name: str) -> Floats:
+        if self.decimal == "." or (self.decimal is None and self.table.facts.get("separator") == ","):
+            try:
+                values = column.cast(pa.float64()).to_numpy()
+            except pa.ArrowInvalid:
+                pass
+            else:
+                self.decimal = self.decimal or ("." if (np.floor(values) < values).any() else None)
+                return values
+        coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+        codes = coded.indices.to_numpy()
+        cells = pc.utf8_trim_whitespace(coded.dictionary.cast(pa.string())).fill_null("")
+        return self._from_distinct(cells, np.bincount(codes, minlength=len(cells)), name)[codes]
+
+    def _from_distinct(self, cells: pa.Array, counts: np.ndarray, name: str) -> Floats:
+        parts = pc.extract_regex(cells, NUMBER)
+        before, digits, exponent, scale, after = parts.flatten()
+        fits = {mark: _matches(digits, _written_with(mark)) for mark in _MARKS}
+        self.decimal = self.decimal or self._decide(cells, digits, fits, name)
+        mark = self.decimal or "."
+        bare = pc.replace_substring(pc.replace_substring_regex(digits, f"[^\\d{mark}]", ""), mark, ".")
+        values = pc.binary_join_element_wise(pc.if_else(fits[mark], bare, None), exponent, "").cast(pa.float64())
+        powers = np.array(list(_SCALES.values()))[pc.index_in(scale, pa.array(list(_SCALES))).fill_null(0).to_numpy()]
+        negative = _matches(before, f"[({_MINUS}]") | _matches(after, f"[{_MINUS}]")
+        dressed = fits[mark] & _matches(cells, "[^\\d.,eE+-]" if mark == "," else "[^\\d.eE+-]")
+        self._note("signs, units or separators taken out of numbers", cells, counts, dressed, name)
+        self._note_unread(cells.filter(~fits[mark]).to_pylist(), counts[~fits[mark]], name)
+        return values.to_numpy(zero_copy_only=False) * 10.0**powers * np.where(negative, -1, 1)
+
+    def _decide(self, cells: pa.Array, digits: pa.Array, fits: dict[str, np.ndarray], name: str) -> str | None:
+        """The mark that the numbers show, or None while no number has one."""
+        points, commas = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
+        if points or commas:
+            return "." if points >= commas else ","
+        unclear = fits["."] & _matches(digits, "[.,]")
+        if not unclear.any():
+            return None
+        has_commas = _matches(digits.filter(unclear), ",").any()
+        separator = self.table.facts.get("separator")
+        in_dollars = _matches(cells, "^-?[$£]").any()
+        looks_grouped = has_commas or _could_be_thousands(digits.filter(fits["."]))
+        if in_dollars or not looks_grouped or (separator == "," and has_commas):
+            return "."
+        cell = cells.filter(unclear)[0].as_py()
+        raise InputError(
+            f"{self.table.place(cell)}: {cell!r} in {name} could have a decimal mark or a thousands separator; "
+            'set `input.decimal` to "." or ","'
+        )
+
+    def _note(self, what: str, cells: pa.Array, counts: np.ndarray, chosen: np.ndarray, name: str) -> None:
+        if chosen.any():
+            self.repairs.add(what, f"{name}, such as {pc.min(cells.filter(chosen)).as_py()!r}", counts[chosen].sum())
+
+    def _note_unread(self, cells: list[str], counts: np.ndarray, name: str) -> None:
+        for cell, count in sorted(zip(cells, counts, strict=True)):
+            if not cell:
+                continue
+            is_mark = MISSING.fullmatch(cell)
+            what = "missing marks read as unknown" if is_mark else "text that is not a number read as unknown"
+            self.repairs.add(what, f"{name}, such as {cell[:60]!r}", count)
+            if not is_mark and re.search(r"\d", cell):
+                first, total = self._unreadable.get(name, (cell, 0))
+                self._unreadable[name] = first, total + count
+
+
+def _could_be_thousands(digits: pa.Array) -> bool:
+    """Whether 1.234 may be a grouped whole number: it is not, beside an ungrouped 1234."""
+    return not _matches(digits, "^\\d{4,}$").any()
+
+
+def _matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)

@@ -1,0 +1,167 @@
+"""Chunks of any layout as plain rows: a series, a time, a value, and a number for each further column.
+
+Times and categories leave as codes, because what they mean is decided once, after all of them have been seen.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from arimaflow.data.errors import InputError
+from arimaflow.data.ragged import Floats, Ints
+from arimaflow.reading.columns import Kind, kind_of
+from arimaflow.reading.ids import BLANK, join_ids
+from arimaflow.reading.layout import Layout
+from arimaflow.reading.numbers import NumberReader
+from arimaflow.reading.repairs import Repairs
+from arimaflow.reading.table import RawTable, decoded, is_text, no_rows
+from arimaflow.reading.times import join_times
+from arimaflow.reading.vocabulary import FALSE, TRUE
+
+
+class Codebook:
+    """Codes for a column's cells. Each chunk gets its own, so that a chunk costs the same however many came before."""
+
+    def __init__(self) -> None:
+        self._cells: list[pa.Array] = []
+        self._size = 0
+
+    def encode(self, column: pa.ChunkedArray) -> Ints:
+        """A code for each cell, empty ones included."""
+        if self._cells and column.type != self._cells[0].type:
+            column = column.cast(self._cells[0].type)
+        coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+        codes = coded.indices.to_numpy().astype(np.int64) + self._size
+        self._cells.append(coded.dictionary)
+        self._size += len(coded.dictionary)
+        return codes
+
+    def distinct(self) -> tuple[pa.Array, Ints]:
+        """The distinct cells, and which of them each code stands for."""
+        coded = pa.concat_arrays(self._cells).dictionary_encode(null_encoding="encode")
+        return coded.dictionary, coded.indices.to_numpy().astype(np.int64)
+
+
+class RowReader:
+    """Reads a table as rows, and keeps what it takes to make sense of their codes."""
+
+    def __init__(
+        self, table: RawTable, layout: Layout, decimal: str, repairs: Repairs, categories: list[str] | None = None
+    ) -> None:
+        self.table, self.layout, self.repairs = table, layout, repairs
+        self.numbers = NumberReader(table, decimal, repairs)
+        self.times = Codebook()
+        if categories is None:
+            categories = [name for name in layout.regressors if self._is_category(name)]
+        self.categories = {name: Codebook() for name in categories}
+        self._rows: list[Ints] = []
+        self._values: list[Ints] = []
+        self._count = 0
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        for chunk in self.table.chunks(self.layout.used, self.repairs):
+            yield self._convert(chunk)
+            self._count += chunk.num_rows
+        if not self._count:
+            raise no_rows(self.table.name)
+        self.numbers.finish()
+
+    def tally(self) -> tuple[Ints, Ints]:
+        """For each time code, how many rows have it, and how many of them have a value."""
+        return np.concatenate(self._rows), np.concatenate(self._values)
+
+    def _convert(self, chunk: pa.Table) -> pa.Table:
+        values = self._values_of(chunk)
+        times = self._times_of(chunk)
+        local = times - times.min()
+        self._rows.append(np.bincount(local))
+        self._values.append(np.bincount(local[~np.isnan(values)], minlength=self._rows[-1].size))
+        columns = {"id": self._ids_of(chunk), "time": times, "value": values}
+        extras = [self._regressor(chunk, name) for name in self.layout.regressors]
+        extras += [self._flags(chunk[self.layout.flag], self.layout.flag)] if self.layout.flag else []
+        return pa.table(columns | {f"x{n}": np.tile(extra, self.layout.copies) for n, extra in enumerate(extras)})
+
+    def _values_of(self, chunk: pa.Table) -> Floats:
+        names = self.layout.values
+        if not names:
+            return np.full(chunk.num_rows, np.nan)
+        columns = [decoded(chunk[name]) for name in names]
+        if len(names) > 1 and all(column.type == columns[0].type for column in columns):
+            stacked = pa.chunked_array([piece for column in columns for piece in column.chunks], columns[0].type)
+            return self.numbers.read(stacked, "the value columns")
+        read = [self.numbers.read(column, f"column {name!r}") for column, name in zip(columns, names, strict=True)]
+        return read[0] if len(read) == 1 else np.concatenate(read)
+
+    def _times_of(self, chunk: pa.Table) -> Ints:
+        layout = self.layout
+        parts = [decoded(chunk[name]) for name in layout.time]
+        if layout.kind == "across":
+            headers = pa.chunked_array([layout.periods], pa.string())
+            if not parts:
+                return np.repeat(self.times.encode(headers), chunk.num_rows)
+            parts = [self._stacked(part) for part in parts] + [self._spread(headers, chunk.num_rows)]
+            return self.times.encode(join_times(parts, ("year", "period")))
+        if not parts:
+            parts = [pa.chunked_array([np.arange(chunk.num_rows) + self._count + 1])]
+        codes = self.times.encode(parts[0] if len(parts) == 1 else join_times(parts, layout.time))
+        return codes if layout.copies == 1 else np.tile(codes, layout.copies)
+
+    def _ids_of(self, chunk: pa.Table) -> pa.ChunkedArray:
+        parts = [self._stacked(self._id_text(chunk[name], name)) for name in self.layout.ids]
+        if self.layout.kind == "wide":
+            parts.append(self._spread(pa.chunked_array([self.layout.values], pa.string()), chunk.num_rows))
+        if not parts:
+            name = self.layout.values[0] if self.layout.kind == "long" and self.layout.values else "y"
+            return pa.chunked_array([pa.repeat(name, chunk.num_rows * self.layout.copies)])
+        return join_ids(parts)
+
+    def _id_text(self, column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+        text = self._text(column, name)
+        if self.table.from_text:
+            trimmed = pc.utf8_trim_whitespace(text)
+            padded = pc.sum(pc.not_equal(text, trimmed)).as_py()
+            self.repairs.add("spaces around ids removed", f"column {name!r}", padded)
+            text = pc.if_else(pc.equal(trimmed, ""), None, trimmed) if padded else text
+        return text.fill_null(BLANK) if text.null_count else text
+
+    def _regressor(self, chunk: pa.Table, name: str) -> Floats:
+        if name not in self.categories:
+            return self.numbers.read(chunk[name], f"column {name!r}")
+        levels = pc.utf8_trim_whitespace(self._text(chunk[name], name)).fill_null("")
+        return self.categories[name].encode(levels).astype(np.float64)
+
+    def _flags(self, column: pa.ChunkedArray, name: str) -> Floats:
+        if not is_text(decoded(column).type):
+            return (np.nan_to_num(self.numbers.read(column, f"column {name!r}")) != 0).astype(np.float64)
+        coded = self._text(column, name).fill_null("").combine_chunks().dictionary_encode()
+        meanings = []
+        for cell in coded.dictionary.to_pylist():
+            word = cell.strip().casefold()
+            if word not in TRUE | FALSE and word.strip("0123456789.,"):
+                raise InputError(
+                    f"{self.table.place(cell)}: {cell[:60]!r} in column {name!r} is not a flag; "
+                    "`input.exclude` takes true or false, yes or no, 1 or 0"
+                )
+            meanings.append(word not in FALSE and bool(word.strip("0.,")))
+        return np.array(meanings, np.float64)[coded.indices.to_numpy()]
+
+    def _text(self, column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+        try:
+            return decoded(column).cast(pa.string())
+        except pa.ArrowException:
+            raise InputError(f"column {name!r} holds {column.type}, which is not text; convert it first") from None
+
+    def _is_category(self, name: str) -> bool:
+        column = self.table.head[name]
+        return pa.types.is_dictionary(column.type) or kind_of(column) not in (Kind.NUMBER, Kind.FLAG, Kind.EMPTY)
+
+    def _stacked(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        """A column once for each value column."""
+        return pa.chunked_array(column.chunks * self.layout.copies, column.type)
+
+    @staticmethod
+    def _spread(headers: pa.ChunkedArray, rows: int) -> pa.ChunkedArray:
+        """Each value column's header once for each of its rows."""
+        return headers.take(np.repeat(np.arange(len(headers)), rows))

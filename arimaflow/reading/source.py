@@ -1,0 +1,169 @@
+"""The whole input, read and checked, ready to be handed out in batches."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from arimaflow.data.errors import ConfigError
+from arimaflow.data.panel import Panel
+from arimaflow.data.ragged import Ints, offsets_of, owners, ranges
+from arimaflow.data.settings import Settings
+from arimaflow.reading.assembly import Assembler
+from arimaflow.reading.batches import Batch, SpilledPanel, join_panels, loaded, spill
+from arimaflow.reading.description import Reading
+from arimaflow.reading.files import open_path
+from arimaflow.reading.frames import open_frame
+from arimaflow.reading.frequency import named_grid
+from arimaflow.reading.grouping import group
+from arimaflow.reading.ids import output_names
+from arimaflow.reading.layout import find_layout
+from arimaflow.reading.regressors import RegressorJoin
+from arimaflow.reading.repairs import Repairs
+from arimaflow.reading.rows import RowReader
+from arimaflow.reading.scratch import Scratch
+from arimaflow.reading.sql import engine_for, open_query
+from arimaflow.reading.table import RawTable
+from arimaflow.reading.timeline import build_timeline
+
+
+class Source:
+    """Every series of the input, in order of `unique_id`. Close it to remove its scratch files."""
+
+    def __init__(self, settings: Settings, table: RawTable, scratch: Scratch) -> None:
+        self._scratch = scratch
+        repairs = Repairs()
+        layout = find_layout(table, settings, repairs)
+        reader = RowReader(table, layout, settings.input.decimal, repairs)
+        blocks = group(reader, scratch, keep_order="last" in (settings.input.duplicates, settings.input.resample))
+        first = next(blocks)
+        timeline = build_timeline(reader, first, settings.input, repairs)
+        join = RegressorJoin(settings, reader, timeline, repairs) if layout.regressors else None
+        assembler = Assembler(settings, layout, timeline, join, repairs)
+        self._blocks: list[Panel | SpilledPanel] = []
+        self._ids: list[pa.ChunkedArray] = []
+        for panel in chain.from_iterable(map(assembler.panels, chain([first], blocks))):
+            self._ids.append(panel.keys["unique_id"])
+            self._blocks.append(spill(panel, f"{scratch.blocks}/{len(self._ids)}.arrow") if scratch.spills else panel)
+        self._census = census = assembler.census
+        census.refuse_misreadings(table.name)
+
+        self.calendar = timeline.calendar
+        self.id_columns = output_names(layout.key_columns)
+        self.series_count, self.point_count = census.series, census.points
+        self.latest = max(census.last_positions, default=None)  # the newest position with a value
+        self.repairs = repairs.table()
+        self.reading = Reading(
+            settings, table, layout, timeline, reader.numbers.decimal, census, self.repairs, self._first
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Remove the scratch files. Batches cannot be loaded afterwards."""
+        self._scratch.close()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all the data as it was read, whatever its format or row order."""
+        digest = hashlib.sha256(repr((self.calendar, self.id_columns)).encode())
+        for panel in self._panels():
+            digest.update(repr([panel.keys["unique_id"].to_pylist(), panel.problems.tolist()]).encode())
+            arrays = [panel.offsets, panel.starts, panel.values, panel.excluded]
+            if panel.regressors:
+                digest.update(repr(panel.regressors.names).encode())
+                arrays.append(panel.regressors.values)
+            for array in arrays:
+                digest.update(b"" if array is None else np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def period_rows(self) -> tuple[Ints, Ints]:
+        """The positions that have a value, and how many series have one there, before absent rows are filled."""
+        return self._census.period_rows()
+
+    def batches(self, max_series: int | None = None) -> list[Batch]:
+        """Consecutive ranges of series, each bounded in points and in series."""
+        batches: list[Batch] = []
+        for block, ids in zip(self._blocks, self._ids, strict=True):
+            most = max_series or len(ids)
+            for skip in range(0, len(ids), most):
+                size = min(most, len(ids) - skip)
+                batches.append(Batch(len(batches), size, ids[skip].as_py(), ids[skip + size - 1].as_py(), block, skip))
+        return batches
+
+    def sample(self, count: int) -> Panel:
+        """The `count` series whose ids have the lowest hash, so that a sample changes little as series come and go."""
+        if self.series_count <= count:
+            return join_panels(list(self._panels()))
+        hashes = np.concatenate([pd.util.hash_array(ids.to_numpy(), categorize=False) for ids in self._ids])
+        chosen = np.sort(np.argsort(hashes, kind="stable")[:count])
+        offsets = offsets_of(np.array([len(ids) for ids in self._ids]))
+        blocks = np.searchsorted(offsets, chosen, side="right") - 1
+        return join_panels([loaded(self._blocks[b]).take(chosen[blocks == b] - offsets[b]) for b in np.unique(blocks)])
+
+    def to_frame(self) -> pd.DataFrame:
+        """`unique_id`, `ds` and `y`, with a row for every period of each series and NaN where it is unknown."""
+        return pa.concat_tables(map(_as_rows, self._panels())).to_pandas()
+
+    def _panels(self) -> Iterator[Panel]:
+        return map(loaded, self._blocks)
+
+    def _first(self) -> Panel:
+        return loaded(self._blocks[0])
+
+
+def open_source(settings: Settings, data: Any = None, scratch: str | None = None) -> Source:
+    """Read `data` (a path, DataFrame, Series or Arrow table), or else what `settings.input` names.
+
+    `scratch` is a folder or URL through which batches reach other machines. Without it they stay in memory, or in a
+    temporary folder if they are large.
+    """
+    room = Scratch(scratch)
+    try:
+        return Source(settings, _open_table(settings, data), room)
+    except BaseException:
+        room.close()
+        raise
+
+
+def inspect_head(settings: Settings) -> None:
+    """Raise for whatever the start of the input can show. A small file is read whole; a query is not run."""
+    if settings.input.frequency != "auto":
+        named_grid(settings.input.frequency)
+    if settings.input.sql:
+        engine_for(settings.input.sql)
+        return
+    table = _open_table(settings, None)
+    find_layout(table, settings, Repairs())
+    if table.is_small and table.head.num_rows * table.head.num_columns <= _QUICK_CELLS:
+        Source(settings, table, Scratch(None)).close()
+
+
+_QUICK_CELLS = 1_000_000
+
+
+def _open_table(settings: Settings, data: Any) -> RawTable:
+    if data is not None and not isinstance(data, str | os.PathLike):
+        return open_frame(data)
+    if path := data or settings.input.path:
+        return open_path(os.fspath(path), settings.input)
+    if settings.input.sql:
+        return open_query(settings.input.sql)
+    raise ConfigError("there is nothing to read; set `input.path` or `input.sql`")
+
+
+def _as_rows(panel: Panel) -> pa.Table:
+    positions = ranges(panel.starts, panel.lengths)
+    ids = panel.keys["unique_id"].take(owners(panel.lengths))
+    table = pa.table({"unique_id": ids, "ds": panel.calendar.times(positions), "y": panel.values})
+    return table.filter(~panel.calendar.clock_changes(positions)[0]) if panel.calendar.feels_clock_changes else table

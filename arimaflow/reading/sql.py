@@ -1,0 +1,81 @@
+"""The rows of a query, streamed through SQLAlchemy."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from arimaflow.data.errors import InputError
+from arimaflow.data.settings.input import SqlSettings
+from arimaflow.reading.repairs import Repairs
+from arimaflow.reading.table import CHUNK_CELLS, RawTable, column_names, no_rows
+
+_FETCH_CELLS = 300_000
+
+
+def engine_for(settings: SqlSettings) -> Any:
+    """An engine that has not connected yet. Raises InputError for a bad URL or a missing driver."""
+    scheme, _, rest = settings.url.partition("://")
+    is_postgres = scheme in ("postgres", "postgresql")
+    try:
+        import sqlalchemy
+
+        url = sqlalchemy.make_url(f"postgresql+psycopg://{rest}" if is_postgres else settings.url)
+        engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+    except ImportError as error:
+        package = (
+            '"arimaflow[postgres]"' if is_postgres else '"arimaflow[sql]"' if error.name == "sqlalchemy" else error.name
+        )
+        raise InputError(f"`input.sql` needs a driver: pip install {package}") from None
+    except (sqlalchemy.exc.ArgumentError, ValueError):
+        raise InputError(
+            "`input.sql.url` is not the URL of a known database; write it like postgresql://user:password@host/name"
+        ) from None
+    if (
+        engine.name == "sqlite" and not url.query and not Path(url.database or "").is_file()
+    ):  # connecting would create it
+        raise InputError(f"the database {url.database} does not exist; check `input.sql.url`")
+    return engine
+
+
+def open_query(settings: SqlSettings) -> RawTable:
+    """The query runs once. Its first rows are kept, so that they can be looked at before all are read."""
+    engine = engine_for(settings)
+    name = f"the query on {engine.name} database {engine.url.database}"
+    pieces = _fetch(engine, settings.query, name)
+    kept = list(islice(pieces, CHUNK_CELLS // _FETCH_CELLS + 2))
+    if not kept:
+        raise no_rows(name)
+
+    def read(columns: list[str], _: Repairs) -> Iterator[pa.Table]:
+        return (piece.select(columns) for piece in chain(kept, pieces))
+
+    return RawTable(name, kept[0].column_names, read)
+
+
+def _fetch(engine: Any, query: str, name: str) -> Iterator[pa.Table]:
+    from sqlalchemy.exc import SQLAlchemyError
+
+    try:
+        with engine.connect() as connection:
+            options = {"stream_results": True, "no_parameters": True}
+            result = connection.exec_driver_sql(query, execution_options=options)
+            names = column_names(list(result.keys()))
+            for rows in result.partitions(_FETCH_CELLS // len(names) + 1):
+                yield pa.table([_as_array(cells) for cells in zip(*rows, strict=True)], names)
+    except SQLAlchemyError as error:
+        cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
+        raise InputError(f"{name} failed: {cause}; check `input.sql`") from None
+
+
+def _as_array(cells: tuple[Any, ...]) -> pa.Array:
+    """SQLite lets a column mix types, and such a column becomes text."""
+    try:
+        array = pa.array(cells)
+    except (pa.ArrowException, OverflowError):
+        array = None
+    if array is None or isinstance(array, pa.ExtensionArray):
+        return pa.array([None if cell is None else str(cell) for cell in cells], pa.string())
+    return array

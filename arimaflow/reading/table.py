@@ -1,0 +1,129 @@
+"""Any input as named columns that are read a chunk at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import islice
+
+import pyarrow as pa
+
+from arimaflow.data.errors import InputError
+from arimaflow.reading.limits import MAX_COLUMNS
+from arimaflow.reading.repairs import Repairs
+
+CHUNK_CELLS = 3_000_000
+UNNAMED = "column_"
+
+
+@dataclass
+class RawTable:
+    """Cells as the input holds them, before any meaning is given to them."""
+
+    name: str  # for messages; never holds a secret
+    columns: list[str]
+    read: Callable[[list[str], Repairs], Iterable[pa.Table]]
+    from_text: bool = False  # typed or saved by a person, so spaces, notes and footers are expected
+    facts: dict[str, str] = field(default_factory=dict)  # the settings that would open it the same way again
+    find: Callable[[str], str | None] = lambda cell: None  # the file and line of a cell's text
+    file_column: str | None = None  # the added column that holds the name of each row's file
+
+    def __post_init__(self) -> None:
+        check_width(len(self.columns), self.name)
+
+    def chunks(self, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
+        """The given columns, with small pieces joined."""
+        pieces: list[pa.Table] = []
+        cells = 0
+        for piece in self.read(columns, repairs):
+            if cells >= CHUNK_CELLS:
+                yield self._joined(pieces)
+                pieces, cells = [], 0
+            pieces.append(piece)
+            cells += piece.num_rows * piece.num_columns
+        if cells:
+            yield self._joined(pieces)
+
+    @cached_property
+    def head(self) -> pa.Table:
+        """The first chunk of every column."""
+        return self._first_chunks[0]
+
+    @property
+    def is_small(self) -> bool:
+        """Whether `head` is all there is."""
+        return len(self._first_chunks) == 1
+
+    def place(self, cell: str) -> str:
+        """Where a cell with this text is, as exactly as is known."""
+        return self.find(cell) or self.name
+
+    def column(self, wanted: str, setting: str) -> str:
+        """The column that a setting names, whatever its case and spaces."""
+        if wanted in self.columns:
+            return wanted
+        matches = [name for name in self.columns if plain(name) == plain(wanted)]
+        if len(matches) == 1:
+            return matches[0]
+        near = get_close_matches(wanted, self.columns[:1000], 1)
+        hint = f"did you mean {near[0]!r}? Its" if near else "its"
+        raise InputError(
+            f"{self.name} has no column {wanted!r} for `{setting}`; {hint} columns: {listed(self.columns)}"
+        )
+
+    @cached_property
+    def _first_chunks(self) -> list[pa.Table]:
+        chunks = list(islice(self.chunks(self.columns, Repairs()), 2))
+        if not chunks:
+            raise no_rows(self.name)
+        return chunks
+
+    def _joined(self, pieces: list[pa.Table]) -> pa.Table:
+        try:
+            return pa.concat_tables(pieces, promote_options="permissive")
+        except pa.ArrowException as error:
+            raise InputError(f"the parts of {self.name} differ in type ({error}); export them alike") from None
+
+
+def no_rows(name: str) -> InputError:
+    """The error for an input with nothing in it."""
+    return InputError(f"{name} has no rows of data; check the export or query that made it")
+
+
+def check_width(count: int, name: str) -> None:
+    """Refuse a table with too many columns."""
+    if count > MAX_COLUMNS:
+        raise InputError(f"{name} has {count:,} columns, over the limit of {MAX_COLUMNS:,}; give it a row per value")
+
+
+def column_names(headers: Sequence[str]) -> list[str]:
+    """Headers made usable: spaces tidied, empty ones named by their place, repeated ones numbered."""
+    seen: Counter[str] = Counter()
+    names = []
+    for place, header in enumerate(headers, 1):
+        name = " ".join(header.split()) or f"{UNNAMED}{place}"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
+def plain(name: str) -> str:
+    """A name without its case and stray spaces."""
+    return " ".join(name.casefold().split())
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """A few names for a message."""
+    shown = ", ".join(repr(name[:60]) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def is_text(dtype: pa.DataType) -> bool:
+    """Whether a column holds strings."""
+    return pa.types.is_string(dtype) or pa.types.is_large_string(dtype) or pa.types.is_string_view(dtype)
+
+
+def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A categorical column as its values."""
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
