@@ -5,7 +5,7 @@ READY := .venv/.ready
 .PHONY: demo test lint lock
 
 demo: $(READY)
-	$(BIN)/arimaflow sample configs/data
+	$(BIN)/arimaflow sample configs
 	$(BIN)/arimaflow run configs/demo.yaml
 
 test: $(READY)

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from arimaflow.data.orders import SHAPE_FIELDS
 from arimaflow.data.ragged import Flags, Floats, Ints
 
 
@@ -67,7 +68,7 @@ class Members(NamedTuple):
     parameters: Ints  # those estimated, less the variance
 
 
-Rows = TypeVar("Rows", Candidates, Members)
+Rows = TypeVar("Rows", bound=NamedTuple)
 
 
 def blank_members(candidates: Candidates, rows: Ints, width: int) -> Members:
@@ -104,7 +105,7 @@ def take(table: Rows, rows: Ints | Flags) -> Rows:
 
 
 def join(tables: list[Rows]) -> Rows:
-    """The rows of several tables, sorted by series. Narrower matrices are padded with NaN."""
+    """The rows of several tables, sorted by their first column. Narrower matrices are padded with NaN."""
 
     def stack(parts: tuple[np.ndarray, ...]) -> np.ndarray:
         width = max(part.shape[-1] for part in parts)
@@ -113,4 +114,27 @@ def join(tables: list[Rows]) -> Rows:
         return np.concatenate(parts)
 
     joined = tables[0]._make(stack(parts) for parts in zip(*tables, strict=True))
-    return take(joined, np.argsort(joined.series, kind="stable"))
+    return take(joined, np.argsort(joined[0], kind="stable"))
+
+
+def one_model_each(
+    series: Ints, order: Ints, constant: Ints | int, role: Role, slopes: Floats, points: Ints | int
+) -> Candidates:
+    """Candidates of exactly these orders, on the first form."""
+    count = series.size
+    shape = np.column_stack([order[:, SHAPE_FIELDS], np.broadcast_to(constant, count)]).astype(np.int64, order="C")
+    return Candidates(
+        series=series,
+        form=np.zeros(count, np.int64),
+        role=np.full(count, role, np.int64),
+        prior=np.ones(count),
+        order=order,
+        least=shape,
+        most=shape,
+        drift=np.full(count, np.nan),
+        held=np.full(count, np.nan),
+        slopes=slopes,
+        keep=np.ones(count, np.int64),
+        search_points=np.full(count, points),
+        fit_points=np.full(count, points),
+    )

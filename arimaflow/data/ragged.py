@@ -34,3 +34,27 @@ def reduce_rows(ufunc: np.ufunc, values: np.ndarray, offsets: Ints, empty: float
     result = np.full((filled.size, *values.shape[1:]), empty, reduced.dtype)
     result[filled] = reduced
     return result
+
+
+def count_rows(marks: Flags, offsets: Ints) -> Ints:
+    """How many of each row are marked."""
+    return reduce_rows(np.add, marks.astype(np.int64), offsets)
+
+
+def mean_rows(values: Floats, offsets: Ints) -> Floats:
+    """The mean of each row's finite values; NaN where it has none."""
+    finite = np.isfinite(values)
+    counts = count_rows(finite, offsets)
+    return reduce_rows(np.add, np.where(finite, values, 0.0), offsets) / np.where(counts > 0, counts, np.nan)
+
+
+def first_where(marks: Flags, offsets: Ints) -> Ints:
+    """The place in each row of its first mark, or the row's length."""
+    marked = np.append(np.flatnonzero(marks), offsets[-1])
+    return np.minimum(marked[np.searchsorted(marked, offsets[:-1])], offsets[1:]) - offsets[:-1]
+
+
+def last_where(marks: Flags, offsets: Ints) -> Ints:
+    """The place in each row of its last mark, or -1."""
+    marked = np.append(-1, np.flatnonzero(marks))
+    return np.maximum(marked[np.searchsorted(marked, offsets[1:]) - 1] - offsets[:-1], -1)

@@ -17,6 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No `nnan` or `ninf`: kernels meet both. Sums may be reordered, in the same way for every series.
 NAN_SAFE = {"contract", "reassoc", "nsz"}
+_SHARED_WITH_KERNELS = ("design.py", "models.py", "orders.py")
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": NAN_SAFE, "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -26,7 +27,8 @@ def _cache_folder() -> Path:
     numba checks only the file that defines a function, so it would miss a change to one that the function calls.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {numba.config.CPU_NAME}".encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    here = Path(__file__).parent
+    for source in (*sorted(here.glob("*.py")), *(here.parent / "data" / name for name in _SHARED_WITH_KERNELS)):
         digest.update(source.read_bytes())
     base = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("arimaflow"))
     nearest = next(folder for folder in (base, *base.parents) if os.access(folder, os.F_OK))

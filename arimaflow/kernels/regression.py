@@ -159,10 +159,10 @@ def regress(
 
 
 @kernel
-def add_effects(columns: Columns, series: Ints, slopes: Floats, offsets: Ints, out: Floats) -> None:
-    """Add X β to each row of `out`, from its series' first period on."""
+def add_effects(columns: Columns, series: Ints, slopes: Floats, firsts: Ints, offsets: Ints, out: Floats) -> None:
+    """Add X β to each row of `out`, from period `firsts` of its series on."""
     for row in range(series.size):
         effect = out[offsets[row] : offsets[row + 1]]
         for index in range(slopes.shape[1]):
             if slopes[row, index] != 0.0:
-                _add_column(columns, series[row], index, 0, slopes[row, index], effect)
+                _add_column(columns, series[row], index, firsts[row], slopes[row, index], effect)

@@ -1,11 +1,11 @@
 """The whole config, as typed objects."""
 
 from datetime import date, datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from arimaflow.data.settings.analysis import BacktestSettings, GateSettings
+from arimaflow.data.settings.analysis import BacktestSettings, GateSettings, TrackRecordSettings
 from arimaflow.data.settings.base import Auto, Section
 from arimaflow.data.settings.input import InputSettings
 from arimaflow.data.settings.model import IncrementalSettings, ModelSettings, Segment
@@ -24,7 +24,7 @@ class Settings(Section):
     levels: list[Annotated[float, Field(ge=1, lt=100)]] = Field([80.0, 95.0], max_length=50)
     """Coverage of the intervals, in percent."""
     origin: Literal["series", "latest"] | int | date | datetime = "series"
-    """`series`: each is forecast from its own last value. `latest` or a date: one origin for all."""
+    """`series`: each is forecast from its own last value. `latest` or a date: one origin for all, as in any hierarchy."""
     bounds: Auto | tuple[float | None, float | None] | None = "auto"
     """`[low, high]` or null. `auto`: a series never below 0 is not forecast below 0."""
     totals: list[Steps] = Field([], max_length=50)
@@ -41,6 +41,8 @@ class Settings(Section):
     """Reuse last night's models."""
     gate: GateSettings = GateSettings()
     """Limits that hold a run back from `latest`."""
+    track_record: TrackRecordSettings = TrackRecordSettings()
+    """Scoring earlier forecasts against the actuals that have since arrived."""
     backtest: BacktestSettings = BacktestSettings()
     """The origins of a backtest."""
     schedule: ScheduleSettings | None = None
@@ -64,6 +66,13 @@ class Settings(Section):
     def regressor_columns(self) -> list[str]:
         """Every column that some series uses as a regressor."""
         return list(dict.fromkeys(name for model in self.models for name in model.regressors))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hierarchy_has_one_origin(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("hierarchy") is not None and given.get("origin", "series") == "series":
+            return given | {"origin": "latest"}
+        return given
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

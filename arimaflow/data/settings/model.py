@@ -144,4 +144,4 @@ class IncrementalSettings(Section):
     """Reuse last night's models."""
 
     refit_every: Annotated[int, Field(ge=1)] = 7
-    """Each series is fitted anew once in this many periods of new data."""
+    """Each series is fitted anew once in this many runs with new data."""

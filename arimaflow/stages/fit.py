@@ -1,0 +1,74 @@
+"""The third stage: estimate the candidates, and weigh the models that result."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arimaflow.data.models import Candidates, Members, join, take
+from arimaflow.data.ragged import Floats, Ints, mean_rows
+from arimaflow.engines.protocol import engine_named
+from arimaflow.stages.identify import Identified
+from arimaflow.stages.preparation import Prepared
+from arimaflow.stages.scales import Form
+
+TRUST_IN_FIT = 2.0  # a candidate's weight falls as this power of its one-step variance
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The members of every series that has any, with weights that sum to 1 for each."""
+
+    identified: Identified
+    members: Members
+
+    @property
+    def prepared(self) -> Prepared:
+        """The series that the members describe."""
+        return self.identified.differenced.prepared
+
+
+@np.errstate(all="ignore")
+def fit(stage: Identified) -> Fitted:
+    """Fit what `identify` proposed, and add the models that are kept from last night."""
+    prepared, candidates, plan = stage.differenced.prepared, stage.candidates, stage.differenced.prepared.plan
+    precise = plan.method != "average" and not plan.hurried
+    members = engine_named(plan.engine).fit(prepared.histories, prepared.design.columns, candidates, precise)
+    members = take(members, (members.terms > members.parameters) & np.isfinite(members.sigma))
+    if plan.model.is_automatic:
+        members = _weigh(_unflatter(members, prepared), candidates, prepared)
+    if prepared.memory.kept.any():
+        members = join([members, prepared.memory.members(prepared.design)])
+    return Fitted(stage, members)
+
+
+def normalised(weights: Floats, groups: Ints) -> Floats:
+    """Weights that sum to 1 within each group."""
+    return weights / np.bincount(groups, weights)[groups]
+
+
+def _unflatter(members: Members, prepared: Prepared) -> Members:
+    """Correct the variance for the parameters and the seasonal pattern that were fitted to the same values."""
+    own = np.where(members.form == Form.ADJUSTED, prepared.seasonality.self_weight[members.series], 0.0)
+    inflation = members.terms / (members.terms - members.parameters) * (1 + own) / (1 - own)
+    return members._replace(sigma=members.sigma * np.sqrt(inflation))
+
+
+def _weigh(members: Members, candidates: Candidates, prepared: Prepared) -> Members:
+    """Akaike weights within a candidate. Likelihoods of other scales and differences do not compare, so between
+    candidates the prior is only tilted by the one-step variance on the plain scale."""
+    aicc = np.minimum(members.aicc, 1e300)
+    within = normalised(np.exp(-0.5 * _behind_best(aicc, members.candidate)), members.candidate)
+    log_variance = 2 * np.log(np.maximum(members.sigma, 1e-150)) + members.parameters / members.terms
+    if prepared.histories.forms.shape[0] > Form.ROOT:
+        roots = prepared.histories.forms[Form.ROOT]
+        to_plain = np.log(np.maximum(4 * mean_rows(roots**2, prepared.panel.offsets), 1e-300))
+        log_variance += np.where(members.form == Form.ROOT, to_plain[members.series], 0.0)
+    of_candidate = np.bincount(members.candidate, within * log_variance)[members.candidate]
+    tilt = np.exp(-TRUST_IN_FIT * _behind_best(of_candidate, members.series))
+    return members._replace(weight=normalised(within * candidates.prior[members.candidate] * tilt, members.series))
+
+
+def _behind_best(scores: Floats, groups: Ints) -> Floats:
+    best = np.full(groups.max(initial=0) + 1, np.inf)
+    np.minimum.at(best, groups, scores)
+    return scores - best[groups]

@@ -1,0 +1,178 @@
+"""From a panel to the forms that are modelled: filled, transformed, cleaned and seasonally adjusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arimaflow.data.models import Histories
+from arimaflow.data.panel import Panel
+from arimaflow.data.ragged import (
+    Flags,
+    Floats,
+    Ints,
+    count_rows,
+    last_where,
+    mean_rows,
+    offsets_of,
+    ranges,
+    reduce_rows,
+)
+from arimaflow.kernels.outliers import find_outliers
+from arimaflow.kernels.seasonality import decompose, fill_gaps
+from arimaflow.stages.memory import Memory
+from arimaflow.stages.notes import Notes
+from arimaflow.stages.plan import Plan
+from arimaflow.stages.regressors import Design, gather_columns, screen_columns
+from arimaflow.stages.scales import LOG, NONE, SQRT, TRANSFORMS, transformed
+from arimaflow.stages.selection import Selection, select
+
+FEWEST_VALUES = 6
+SPARSE_ZEROS = 0.25  # the share of zeros from which a series is sparse, unless they come with its season
+SEASONAL_ZEROS = 0.5  # the seasonal strength that shows that they do
+
+
+@dataclass(frozen=True, eq=False)
+class Seasonality:
+    """What decomposition takes out of each series, over its history and the horizon: y = adjusted * factor + term."""
+
+    offsets: Ints
+    factors: Floats
+    terms: Floats
+    multiplies: Flags
+    futures: Floats  # (cycles, series, reach): each cycle's own pattern, as a term or as a factor less 1
+    strengths: Floats  # (cycles, series)
+    self_weight: Floats  # the share of each value in its own pattern, which flatters a fit
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A batch, ready for the tests and the engines. Arrays are per modelled series unless they say otherwise."""
+
+    plan: Plan
+    selection: Selection
+    memory: Memory
+    notes: Notes
+    histories: Histories
+    design: Design
+    residual: Floats  # per value: the plain form less the pilot regression
+    lengths: Ints  # up to the last known value
+    transforms: Ints
+    lowest: Floats
+    highest: Floats
+    spikes: Flags  # per value
+    shifts: Floats  # per value: what was subtracted to bring it to the latest level
+    seasonality: Seasonality
+    is_sparse: Flags
+    is_trivial: Flags  # too short or too flat for a model
+
+    @property
+    def panel(self) -> Panel:
+        """The series that are modelled."""
+        return self.selection.panel
+
+
+def prepare(source: Panel, plan: Plan, memory: Memory) -> Prepared:
+    """Everything that comes before the unit-root tests."""
+    selection = select(source, plan)
+    panel, known, notes = selection.panel, selection.known, selection.notes.take(selection.rows)
+    memory = memory.take(selection.rows)
+    offsets, lengths = panel.offsets, last_where(known, panel.offsets) + 1
+    values = np.where(known, panel.values, np.nan)
+    lowest, highest = (reduce_rows(extreme, values, offsets) for extreme in (np.fmin, np.fmax))
+    observations = count_rows(known, offsets)
+    is_trivial = _note_trivial(observations, lowest == highest, notes)
+    often_zero = (count_rows(values == 0, offsets) >= SPARSE_ZEROS * observations) & (lowest == 0) & ~is_trivial
+
+    if plan.hurried:
+        late = ~is_trivial & ~memory.kept
+        notes.explain(late, "the deadline left no time to search, so one quick model was fitted", "fallback")
+        notes.flag(late, "deadline")
+
+    transforms = _transforms(plan, lowest, is_trivial, notes)
+    if transforms.any():
+        values = transformed(values, np.repeat(transforms, panel.lengths))
+    _fill(values, known, offsets, plan)
+    design = gather_columns(selection, plan)
+    if design.names:
+        histories = Histories(values[None], known, offsets)
+        design = memory.restore(screen_columns(design, histories, plan, ~is_trivial & ~memory.kept, notes))
+    effects = design.effects(np.arange(len(panel)), design.slopes, panel.lengths)
+    if design.slopes.any():
+        effects -= np.repeat(mean_rows(effects, offsets), panel.lengths)
+    residual = values - effects
+    _fill(residual, known, offsets, plan)
+
+    spikes, shifts = _outliers(residual, known, offsets, np.where(often_zero | is_trivial, 0, lengths), plan, notes)
+    residual -= spikes + shifts
+    if spikes.any():
+        _fill(residual, known, offsets, plan)
+    plain = residual + effects
+    seasonality = _seasonality(residual, panel, lengths, (lowest >= 0) & (transforms == NONE), plan)
+    is_sparse = often_zero & (seasonality.strengths.max(axis=0, initial=0) < SEASONAL_ZEROS)
+    is_sparse &= plan.model.wants(plan.model.sparse)
+    notes.flag(is_sparse, "sparse")
+
+    past = ranges(seasonality.offsets[:-1], panel.lengths)
+    forms = [plain, (plain - seasonality.terms[past]) / seasonality.factors[past]]
+    if plan.method == "average":
+        forms.append(np.sqrt(plain.clip(0)))
+    histories = Histories(np.array(forms), known, offsets)
+    return Prepared(
+        *(plan, selection, memory, notes, histories, design, residual, lengths, transforms, lowest, highest),
+        *(spikes != 0, shifts, seasonality, is_sparse, is_trivial),
+    )
+
+
+def _note_trivial(observations: Ints, is_flat: Flags, notes: Notes) -> Flags:
+    is_short = observations < FEWEST_VALUES
+    notes.explain(is_short, f"fewer than {FEWEST_VALUES} values, so the last one is carried forward", "fallback")
+    notes.explain(is_flat & ~is_short, "the series is constant, so its value is carried forward", "fallback")
+    return is_short | is_flat
+
+
+def _transforms(plan: Plan, lowest: Floats, is_trivial: Flags, notes: Notes) -> Ints:
+    name = plan.model.transform
+    wanted = NONE if name == "auto" else TRANSFORMS.index(name)
+    unfit = ((lowest <= 0) & (wanted == LOG)) | ((lowest < 0) & (wanted == SQRT))
+    notes.explain(unfit & ~is_trivial, f"some values have no {name}, so the series was not transformed", "fallback")
+    return np.where(unfit | is_trivial, NONE, wanted)
+
+
+def _fill(values: Floats, known: Flags, offsets: Ints, plan: Plan) -> None:
+    if not known.all():
+        fill_gaps(values, known, offsets, plan.cycles[0] if plan.cycles else plan.lag)
+
+
+def _outliers(
+    values: Floats, known: Flags, offsets: Ints, lengths: Ints, plan: Plan, notes: Notes
+) -> tuple[Floats, Floats]:
+    spikes, shifts = np.zeros((2, values.size))
+    if plan.model.wants(plan.model.clean):
+        seasons = np.array(sorted({*plan.seasons, *plan.calendar.seasons}), np.float64)
+        season = round(plan.seasons[0]) if plan.seasons else 1
+        work = np.empty((4, lengths.max(initial=0)))
+        find_outliers(values, known, offsets[:-1], lengths, season, seasons, work, spikes, shifts)
+        notes.flag(count_rows(spikes != 0, offsets) > 0, "spikes")
+        notes.flag(shifts[offsets[:-1]] != 0, "level_shift")
+    return spikes, shifts
+
+
+def _seasonality(values: Floats, panel: Panel, lengths: Ints, may_multiply: Flags, plan: Plan) -> Seasonality:
+    """Take the cycles out one after another, shortest first."""
+    offsets = offsets_of(panel.lengths + plan.reach)
+    multiplies = may_multiply & (
+        reduce_rows(np.minimum, values, panel.offsets) >= -1e-9 * mean_rows(values, panel.offsets)
+    )
+    factors, terms, self_weight = np.ones(offsets[-1]), np.zeros(offsets[-1]), np.zeros(len(panel))
+    strengths, futures = np.zeros((len(plan.cycles), len(panel))), np.zeros((len(plan.cycles), len(panel), plan.reach))
+    is_factor, work = np.repeat(multiplies, np.diff(offsets)), np.empty((6, lengths.max(initial=0)))
+    for index, cycle in enumerate(plan.cycles):
+        past = ranges(offsets[:-1], panel.lengths) if index else None
+        rest = (values - terms[past]) / factors[past] if index else values
+        pattern, measures = np.zeros(offsets[-1]), np.zeros((len(panel), 2))
+        decompose(rest, panel.offsets[:-1], lengths, cycle, multiplies, work, offsets, pattern, measures)
+        factors *= 1 + pattern * is_factor
+        terms += pattern * ~is_factor
+        strengths[index], futures[index] = measures[:, 0], pattern[offsets[1:, None] + np.arange(-plan.reach, 0)]
+        self_weight += measures[:, 1] * (1 - self_weight)
+    return Seasonality(offsets, factors, terms, multiplies, futures, strengths, self_weight)
