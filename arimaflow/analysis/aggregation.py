@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from arimaflow.analysis.baselines import known_lengths, known_values
-from arimaflow.analysis.columns import has_flag
 from arimaflow.data.calendar import Calendar
 from arimaflow.data.panel import Panel, Regressors
 from arimaflow.data.ragged import Flags, Floats, Ints, Texts, offsets_of, owners, ranges, reduce_rows
+from arimaflow.data.staleness import STALE_PROBLEM
 
 
 def is_summed(panel: Panel) -> Flags:
@@ -18,7 +18,7 @@ def is_summed(panel: Panel) -> Flags:
     Any other would raise its parents' forecasts by an amount that reconciling would then press on its siblings.
     """
     has_values = known_lengths(panel, known_values(panel)) > 0
-    return has_values & ((panel.problems == "") | has_flag(panel.flags, "stale"))
+    return has_values & ((panel.problems == "") | (panel.problems == STALE_PROBLEM))
 
 
 class Sums:

@@ -1,11 +1,12 @@
 """Whether the newest data looks whole and on time, judged by how the input's own rows arrived before."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
 from dateutil.easter import easter
+from dateutil.relativedelta import relativedelta, weekdays
 
 from arimaflow.data.calendar import Calendar
 from arimaflow.data.ragged import Floats, Ints
@@ -40,10 +41,11 @@ class Arrivals:
 
     def expected_rows(self, season: int) -> float:
         """The rows that the newest period should have, or NaN with no earlier season to go by."""
-        week = self._periods_in_week()
+        week = self.periods_in_week
         if week > 1:
-            return self._usual(self.newest, week) * self._holiday_dip(week)
-        return min(self._usual(self.newest, season), self._recent_peak())
+            return self._usual(self.newest, week) * min(self._holiday_dip(week), 1)
+        # Series end one by one, so a year ago says little about how many are left.
+        return min(self._usual(self.newest, season), self._peaks(self.positions[-1:], RECENT_PERIODS)[0])
 
     def overdue(self, now: datetime) -> tuple[int, int]:
         """How many periods have finished since the newest, and how many may do so on an ordinary night."""
@@ -51,10 +53,11 @@ class Arrivals:
         clock = pd.Timestamp(now.astimezone(zone) if zone else now).tz_localize(None)
         first, end = (int(edge[0]) for edge in self.calendar.positions_of_days(np.array([clock.date()], "M8[D]")))
         running = first + int((end - first) * ((clock - clock.normalize()) / timedelta(days=1)))
-        grace = max(GRACE_PERIODS, self._periods_in_week() * GRACE_DAYS // 7)
+        grace = max(GRACE_PERIODS, self.periods_in_week * GRACE_DAYS // 7)
         return max(running - self.newest - 1, 0), grace + self._longest_closure()
 
-    def _periods_in_week(self) -> int:
+    @property
+    def periods_in_week(self) -> int:
         """At most 1 where a period is a week or longer, or time is an integer."""
         if self.calendar.frequency is None:
             return 1
@@ -66,14 +69,13 @@ class Arrivals:
         since, _ = self.calendar.positions_of_days(self.day(self.newest) - np.array([400]))
         return int(np.diff(self.positions[self.positions >= since[0]]).max(initial=1)) - 1
 
-    def _between(self, firsts: Ints, ends: Ints) -> Floats:
-        before = np.concatenate(([0.0], np.cumsum(self.rows)))
-        return before[np.searchsorted(self.positions, ends)] - before[np.searchsorted(self.positions, firsts)]
+    def _rows_at(self, positions: Ints) -> Floats:
+        return self._peaks(positions + 1, 1)
 
-    def _recent_peak(self) -> float:
-        """Series end one by one, and a year ago says little about how many are left."""
-        recent = self.newest - np.arange(1, RECENT_PERIODS + 1)
-        return float(self._between(recent, recent + 1).max())
+    def _peaks(self, ends: Ints, window: int) -> Floats:
+        """The most rows of any period in the window before each end: the size of the panel, whatever was closed."""
+        edges = np.searchsorted(self.positions, [ends - window, ends]).T
+        return np.array([self.rows[first:end].max(initial=0) for first, end in edges], np.float64)
 
     def _usual(self, position: int, season: int) -> float:
         """The rows of the same period in earlier seasons, scaled by how the panel has grown or shrunk since."""
@@ -81,27 +83,38 @@ class Arrivals:
         earlier = earlier[earlier >= self.positions[0]]
         if not earlier.size:
             return np.nan
-        rows, window = self._between(earlier, earlier + 1), max(season, RECENT_PERIODS)
-        sizes = self._between(earlier - window, earlier)
+        rows, window = self._rows_at(earlier), max(season, RECENT_PERIODS)
+        sizes = self._peaks(earlier, window)
         comparable = (earlier - window >= self.positions[0]) & (sizes > 0)
         if comparable.any():
-            size = self._between(np.array([position - window]), np.array([position]))
-            rows = rows[comparable] / sizes[comparable] * size
+            rows = rows[comparable] / sizes[comparable] * self._peaks(np.array([position]), window)
         # A low quantile: noise must not hold a run, and yet one holiday among them must not blind the check.
         return float(np.quantile(rows, 0.25))
 
     def _holiday_dip(self, week: int) -> float:
-        """The deepest dip on this day in earlier years: by its date, its weekday, or its distance from Easter."""
-        today = self.time(self.newest).tz_localize(None).normalize()
-        days = []
-        for years in range(1, YEARS_COMPARED + 1):
-            same_date = today - pd.DateOffset(years=years)
-            weekday_before = same_date - timedelta(days=(same_date - today).days % 7)
-            days += [same_date, weekday_before, weekday_before + timedelta(weeks=1)]
-            if -50 <= (today.date() - easter(today.year)).days <= 60:  # Carnival to Corpus Christi
-                days.append(today - (easter(today.year) - easter(today.year - years)))
+        """The share of its usual rows that this day had, if by some rule it dipped in every earlier year."""
+        today = self.time(self.newest).date()
+        return min(self._dip_on(today, days, week) for days in _anniversaries(today))
+
+    def _dip_on(self, today: date, days: list[date], week: int) -> float:
         firsts, ends = self.calendar.positions_of_days(np.array([today, *days], "M8[D]"))
-        anniversaries = (firsts + self.newest - firsts[0])[1:][(ends > firsts)[1:]]
-        rows = self._between(anniversaries, anniversaries + 1)
-        usual = np.array([self._usual(position, week) for position in anniversaries])
-        return float(np.min(rows[usual > 0] / usual[usual > 0], initial=1))
+        positions = (firsts + self.newest - firsts[0])[1:][(ends > firsts)[1:]]
+        usual = np.array([self._usual(position, week) for position in positions])
+        # A holiday that fell on a quiet day, such as a Sunday, left no trace.
+        is_telling = usual > self._peaks(positions, week) / 2
+        dips = self._rows_at(positions)[is_telling] / usual[is_telling]
+        return float(dips.max()) if dips.size else 1.0
+
+
+def _anniversaries(today: date) -> list[list[date]]:
+    """This day in earlier years: by its date, as the nth or nth last weekday of its month, and from Easter."""
+    weekday = weekdays[today.weekday()]
+    days_left = (today + relativedelta(day=31) - today).days
+    rules = (
+        relativedelta(),
+        relativedelta(day=1, weekday=weekday((today.day - 1) // 7 + 1)),
+        relativedelta(day=31, weekday=weekday(-(days_left // 7) - 1)),
+    )
+    earlier = [today - relativedelta(years=years) for years in range(1, YEARS_COMPARED + 1) if years < today.year]
+    from_easter = [easter(day.year) + (today - easter(today.year)) for day in earlier]
+    return [*([day + rule for day in earlier] for rule in rules), from_easter]

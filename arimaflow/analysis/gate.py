@@ -14,6 +14,7 @@ from arimaflow.data.calendar import Calendar
 from arimaflow.data.ragged import Ints
 from arimaflow.data.settings import Settings
 from arimaflow.data.settings.analysis import GateSettings
+from arimaflow.stages.holidays import holiday_columns
 
 FEWEST_MISSING_ROWS = 2  # one late series is not a half-loaded period
 
@@ -87,11 +88,11 @@ def _freshness_breaches(settings: Settings, facts: RunFacts) -> Iterator[Breach]
     if not rows.any():
         return
     arrivals = Arrivals(facts.calendar, positions[rows > 0], rows[rows > 0])
-    newest = str(facts.calendar.times(arrivals.positions[-1:])[0]).removesuffix(" 00:00:00")
+    newest = facts.calendar.name(arrivals.newest)
     if gate.min_newest_rows is not None:
         found, expected = arrivals.rows[-1], arrivals.expected_rows(baseline_season(settings, facts.calendar))
         collapsed = found < gate.min_newest_rows * expected and round(expected - found) >= FEWEST_MISSING_ROWS
-        if collapsed and not _is_holiday(settings, arrivals):
+        if collapsed and not (arrivals.periods_in_week > 1 and _is_holiday(settings, arrivals)):
             finding = f"The newest period, {newest}, looks half loaded: it has {found:,} of about {expected:,.0f} rows"
             yield _breach("min_newest_rows", found / expected, gate.min_newest_rows, finding)
     if gate.max_overdue is not None and facts.scheduled_at is not None and facts.calendar.frequency is not None:
@@ -103,7 +104,10 @@ def _freshness_breaches(settings: Settings, facts: RunFacts) -> Iterator[Breach]
 
 
 def _is_holiday(settings: Settings, arrivals: Arrivals) -> bool:
-    return False
+    """Whether the newest period is on a holiday or event that the config names."""
+    named = (model.holidays for model in settings.models if model.holidays)
+    days_only = (spec.model_copy(update={"before": 0, "after": 0}) for spec in named)
+    return any(holiday_columns(spec, arrivals.calendar, arrivals.positions[-1:])[0] for spec in days_only)
 
 
 def _total_breaches(gate: GateSettings, facts: RunFacts) -> Iterator[Breach]:

@@ -6,12 +6,13 @@ Source: Wickramasuriya, Athanasopoulos and Hyndman (2019), MinT with a diagonal 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
 from arimaflow.data.ragged import Floats
 
-MOST_ROUNDS = 30
+MOST_ROUNDS = 50
 LEAST_VARIANCE = 1e-6  # of an aggregate, as a share of its leaves': keeps a constant total from being singular
 
 
@@ -26,21 +27,35 @@ class Forecasts:
 def reconcile_step(summing: csr_array, leaves: Forecasts, aggregates: Forecasts, lows: Floats, highs: Floats) -> Floats:
     """The leaves x within bounds that minimise Σ (x - leaf)² / variance + Σ (summing x - aggregate)² / variance.
 
-    At the optimum x = clip(leaf + variance * summingᵀ λ), where λ = (aggregate - summing x) / variance. Each round
-    solves for λ with the clipped leaves held fixed, until the same leaves are clipped twice running.
+    At the optimum x = clip(leaf + variance * summingᵀ λ), where λ = (aggregate - summing x) / variance. Newton's
+    method finds λ, in one round if nothing is clipped.
     """
     variances = np.maximum(aggregates.variances, LEAST_VARIANCE * (summing @ leaves.variances))
-    result, held = leaves.means, np.zeros(leaves.means.size, bool)
+
+    def wanted(multipliers: Floats) -> Floats:
+        return leaves.means + leaves.variances * (multipliers @ summing)
+
+    def clipping(multipliers: Floats) -> Floats:
+        unclipped = wanted(multipliers)
+        return np.sign(unclipped - np.clip(unclipped, lows, highs))
+
+    def gradient(multipliers: Floats) -> Floats:
+        return aggregates.means - summing @ np.clip(wanted(multipliers), lows, highs) - variances * multipliers
+
+    def slope(length: float, start: Floats, direction: Floats) -> float:
+        return gradient(start + length * direction) @ direction
+
+    multipliers = np.zeros(variances.size)
     for _ in range(MOST_ROUNDS):
-        start = np.where(held, result, leaves.means)
-        multipliers = _solve(summing, leaves.variances * ~held, variances, aggregates.means - summing @ start)
-        wanted = leaves.means + leaves.variances * (multipliers @ summing)
-        before, result = result, np.clip(wanted, lows, highs)
-        clipped = result != wanted
-        if np.array_equal(clipped, held) and np.array_equal(result[held], before[held]):
+        clipped = clipping(multipliers)
+        direction = _solve(summing, leaves.variances * (clipped == 0), variances, gradient(multipliers))
+        if np.array_equal(clipping(multipliers + direction), clipped):
+            multipliers += direction
             break
-        held = clipped
-    return result
+        # Full steps can cycle between sets of clipped leaves, so stop where the dual objective peaks.
+        overshoots = slope(1, multipliers, direction) < 0 < slope(0, multipliers, direction)
+        multipliers += direction * (brentq(slope, 0, 1, (multipliers, direction)) if overshoots else 1)
+    return np.clip(wanted(multipliers), lows, highs)
 
 
 def _solve(summing: csr_array, leaf_variances: Floats, variances: Floats, shortfalls: Floats) -> Floats:

@@ -59,7 +59,7 @@ def update_track_record(panel: Panel, forecasts: pa.Table, settings: Settings, p
     for name, term in terms.items():
         earlier = grid.sum(summed_cells, np.nan_to_num(floats(sums, name)))
         settled[name] = earlier + grid.sum(cells, term * settles)
-        total[name] = earlier + grid.sum(cells, term)
+        total[name] = settled[name] + grid.sum(cells, term * ~settles)
 
     waiting = pa.concat_tables([pending.filter(~settles), _thinned(fresh, pending, grid)])
     shown = np.flatnonzero((total["n"] > 0) & (rows_of(grid.ids, _ids(panel)) >= 0).repeat(grid.steps))
