@@ -8,16 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 from arimaflow.analysis.accuracy import Scorecard
+from arimaflow.analysis.baselines import wanted_season
 from arimaflow.analysis.hierarchy import Loader, aggregate_settings, build_hierarchy
 from arimaflow.analysis.origins import Origin, origins_of
 from arimaflow.analysis.reconciliation import reconcile
 from arimaflow.data.panel import Panel
 from arimaflow.data.settings import Settings
 from arimaflow.data.tables import Tables
-from arimaflow.stages.batch import Stages, model_batch
+from arimaflow.stages.batch import PLAIN, Stages, model_batch
 from arimaflow.stages.calibration import Calibration, Evidence, gather_evidence
 
-PLAIN_STAGES = Stages()
 Map = Callable[..., Iterator]
 
 
@@ -30,9 +30,7 @@ class Trial(NamedTuple):
 
 def on_same_origins(settings: Settings, other: Settings) -> Settings:
     """`other`, made to forecast from the origins of `settings` and to be judged by the same yardstick."""
-    backtest = settings.backtest
-    if backtest.season == "auto" and settings.model.season != "auto":
-        backtest = backtest.model_copy(update={"season": round(float(np.min(settings.model.season)))})
+    backtest = settings.backtest.model_copy(update={"season": wanted_season(settings)})
     shared = {"horizon": settings.horizon, "levels": settings.levels, "origin": settings.origin, "backtest": backtest}
     return other.model_copy(update=shared | {"totals": []})
 
@@ -45,9 +43,7 @@ def backtest_evidence(sample: Panel, settings: Settings, map: Map = map) -> list
     return [Trial(origin, gather_evidence(origin.cut(sample), settings, map=map)) for origin in origins]
 
 
-def backtest_batch(
-    panel: Panel, settings: Settings, trials: Sequence[Trial], *, stages: Stages = PLAIN_STAGES
-) -> Tables:
+def backtest_batch(panel: Panel, settings: Settings, trials: Sequence[Trial], *, stages: Stages = PLAIN) -> Tables:
     """One batch's `accuracy` and `backtest_forecasts`."""
     card = Scorecard(panel, settings)
     for origin, evidence in trials:
@@ -61,7 +57,7 @@ def backtest_hierarchy(
     settings: Settings,
     trials: Sequence[Trial],
     *,
-    stages: Stages = PLAIN_STAGES,
+    stages: Stages = PLAIN,
     map: Map = map,
 ) -> Iterator[Tables]:
     """The tables of each batch and then of the aggregates, reconciled at every origin. Holds all the forecasts."""

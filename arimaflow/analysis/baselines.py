@@ -1,5 +1,7 @@
 """What a forecast is judged against: the actuals, and the naive forecasts that anyone could have made."""
 
+from typing import Literal
+
 import numpy as np
 
 from arimaflow.data.calendar import Calendar
@@ -13,10 +15,15 @@ ROUNDING = 1e-9  # relative; an actual this close to a bound is on it
 
 def baseline_season(settings: Settings, calendar: Calendar) -> int:
     """The season of seasonal naive and of the scale of MASE."""
+    season = wanted_season(settings)
+    return round(min(calendar.seasons, default=1)) if season == "frequency" else season
+
+
+def wanted_season(settings: Settings) -> int | Literal["frequency"]:
+    """`backtest.season`, with `auto` looked up in the model."""
     if settings.backtest.season != "auto":
         return settings.backtest.season
-    given = settings.model.season
-    return round(float(np.min((calendar.seasons or 1) if given == "auto" else given)))
+    return "frequency" if settings.model.season == "auto" else round(float(np.min(settings.model.season)))
 
 
 def known_values(panel: Panel) -> Floats:

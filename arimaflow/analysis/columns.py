@@ -1,6 +1,7 @@
 """Moving between Arrow columns and arrays, and summing tables that do not fit in memory."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.dataset as pads
 
 from arimaflow.data.ragged import Flags, Floats, Ints
 
-Rows = pa.Table | pads.Dataset
+Rows: TypeAlias = pa.Table | pads.Dataset
 
 
 def floats(table: pa.Table, name: str) -> Floats:

@@ -43,7 +43,7 @@ def reconcile_step(summing: csr_array, leaves: Forecasts, aggregates: Forecasts,
         return aggregates.means - summing @ np.clip(wanted(multipliers), lows, highs) - variances * multipliers
 
     def slope(length: float, start: Floats, direction: Floats) -> float:
-        return gradient(start + length * direction) @ direction
+        return float(gradient(start + length * direction) @ direction)
 
     multipliers = np.zeros(variances.size)
     for _ in range(MOST_ROUNDS):

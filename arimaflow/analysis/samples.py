@@ -75,7 +75,7 @@ def retail(stores: int = 3, items: int = 12, days: int = 1096, seed: int = 0) ->
 
     weekly = np.array([-0.15, -0.2, -0.1, 0, 0.2, 0.4, 0.1])[dates.day_of_week]
     yearly = 0.2 * np.sin(2 * np.pi * (dates.day_of_year.to_numpy() / 365.25 + random.random(items)[item, None]))
-    on_holiday = np.isin(dates.date, list(holidays.country_holidays("US", years=set(dates.year))))
+    on_holiday = dates.isin(pd.to_datetime(list(holidays.country_holidays("US", years=set(dates.year)))))
     wander = random.normal(0, 0.006, (count, dates.size)).cumsum(axis=1)
     level = np.where(item % 2, 0.3, 40)[:, None] * random.lognormal(0, 0.5, (count, 1))
     demand = level * np.exp(weekly + yearly + wander + 0.15 * promotion - 0.5 * on_holiday) * (1 - discount) ** -1.5

@@ -49,7 +49,7 @@ def test_a_backtest_forecasts_what_a_run_at_that_origin_would_have(panel):
     frame = panel[~(ended_then_resumed | ended_later | late_on_the_day | not_yet_started)]
     test = arimaflow.backtest(frame, horizon=6, origin="latest", backtest={"origins": 2, "step": 15})
     then = arimaflow.forecast(frame[frame["ds"] <= "2004-03"], horizon=6, origin="latest").forecasts
-    rows = test.backtest_forecasts.query("origin == '2004-03-01'")
+    rows = test.backtest_forecasts[test.backtest_forecasts["origin"] == "2004-03-01"]
     assert {"s02", "s03"} <= set(rows["unique_id"]) and not {"s01", "s04"} & set(rows["unique_id"])
     assert_allclose(rows[VALUES], then[VALUES], rtol=1e-12)
 

@@ -1,6 +1,6 @@
 """How forecasts are judged."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -39,8 +39,8 @@ class BacktestSettings(Section):
     """Periods between origins. `auto`: the horizon."""
     min_history: PositiveInt = 4
     """The known values that a series needs at an origin to be scored there."""
-    season: Auto | Annotated[int, Field(ge=1, le=1_000_000)] = "auto"
-    """The season of seasonal naive and of the scale of MASE. `auto`: the model's shortest."""
+    season: Literal["auto", "frequency"] | Annotated[int, Field(ge=1, le=1_000_000)] = "auto"
+    """The season of seasonal naive and of the scale of MASE. `auto`: the model's shortest; `frequency`: the data's."""
 
 
 class TrackRecordSettings(Section):
