@@ -14,6 +14,7 @@ from arimaflow.report.rows import Rows
 SIGNIFICANCE = 0.05
 _WIDE_POINTS = 600
 _SMALL_POINTS = 240
+_SPARK_POINTS = 60
 _LEAST_HISTORY = 150
 _HORIZONS_OF_HISTORY = 6
 _MOST_COMPONENTS = 6
@@ -29,9 +30,9 @@ def forecast_chart(record: Record) -> Chart | None:
     spikes = history.take(history.where("anomaly"))
     layers = [
         *_fan(forecasts),
-        *_trace("History", Ink.DATA, history["ds"], history["y"], _WIDE_POINTS),
         *_trace("Last run", Ink.OTHER, previous["ds"], previous["forecast"], _WIDE_POINTS, dashed=True),
         *_trace("Forecast", Ink.MODEL, forecasts["ds"], forecasts["forecast"], _WIDE_POINTS),
+        *_trace("History", Ink.DATA, history["ds"], history["y"], _WIDE_POINTS),
     ]
     if len(spikes):
         layers.append(Layer("points", "Spike", Ink.ALERT, *_thin(spikes["ds"], spikes["y"], 100), hollow=True))
@@ -54,6 +55,17 @@ def backtest_chart(record: Record) -> Chart | None:
     ]
     note = "Each period shows the forecast from the latest origin before it."
     return Chart("Backtest forecasts", layers, _unit(record), note=note)
+
+
+def sparkline(record: Record) -> Chart:
+    """Recent history and the forecast, to be drawn the size of a word."""
+    forecasts = record["forecasts"]
+    history = record["fitted"].take(slice(-max(24, 3 * len(forecasts)), None))
+    layers = [
+        *_trace("History", Ink.GUIDE, history["ds"], history["y"], _SPARK_POINTS),
+        *_trace("Forecast", Ink.MODEL, forecasts["ds"], forecasts["forecast"], _SPARK_POINTS),
+    ]
+    return Chart("", layers)
 
 
 def stationarity_charts(record: Record) -> list[Chart]:
@@ -84,7 +96,8 @@ def component_charts(record: Record) -> list[Chart]:
     """The baseline, then the parts that move the forecast most."""
     rows = record["components"]
     parts = {name: rows.take(rows["component"] == name) for name in dict.fromkeys(rows["component"])}
-    largest = sorted(parts, key=lambda name: (name != "baseline", -np.abs(parts[name]["value"]).sum()))
+    active = (name for name, part in parts.items() if part["value"].any())
+    largest = sorted(active, key=lambda name: (name != "baseline", -np.abs(parts[name]["value"]).sum()))
     return [_component(name, parts[name], _unit(record)) for name in largest[:_MOST_COMPONENTS]]
 
 

@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from arimaflow.analysis.columns import has_flag, rows_of
 from arimaflow.data.ragged import Flags, Floats
 from arimaflow.report import words
-from arimaflow.report.records import is_comparable
 from arimaflow.report.rows import Rows
 from arimaflow.store.reader import RunTables
 
-SERIES_COLUMNS = ("unique_id", "status", "reason", "flags", "model", "origin", "size", "naive_mae", "residual_rmse")
+SERIES_COLUMNS = ("unique_id", "status", "reason", "flags", "origin", "size", "naive_mae", "residual_rmse")
 _LARGE_REVISION = 0.2
 _WORSE_THAN_NAIVE = 1.2
 _LEAST_SCORED = 10
@@ -44,7 +43,7 @@ class Stretch:
 
     def __init__(self, run: RunTables, previous: RunTables | None, series: pa.Table) -> None:
         self.run = run
-        self.previous = previous if is_comparable(run, previous) else None
+        self.previous = previous
         self.ids = series["unique_id"].combine_chunks()
         self.series = Rows.of(series)
 
@@ -130,9 +129,9 @@ def _missed_interval(stretch: Stretch) -> Concern:
 
     def describe(i: int) -> str:
         actual, low, high = (rows[name][_largest(rows, errors, i)] for name in ("actual", "lo", "hi"))
-        others = f" So did {misses[i] - 1:.0f} more." if misses[i] > 1 else ""
+        others = f" {misses[i]:.0f} actuals missed in all." if misses[i] > 1 else ""
         interval = f"{words.amount(low)} to {words.amount(high)}"
-        return f"An actual of {words.amount(actual)} fell outside the last run's interval, {interval}.{others}"
+        return f"Actual {words.amount(actual)}; the last run expected {interval}.{others}"
 
     return Concern(misses > 0, stretch.total(rows, errors), describe)
 
@@ -147,8 +146,8 @@ def _anomaly(stretch: Stretch) -> Concern:
 
     def describe(i: int) -> str:
         actual, expected = (words.amount(spikes[name][_largest(spikes, errors, i)]) for name in ("y", "fitted"))
-        others = f" So were {counts[i] - 1:.0f} more." if counts[i] > 1 else ""
-        return f"A recent value of {actual}, where {expected} was expected, was taken for a one-off.{others}"
+        others = f" {counts[i]:.0f} recent spikes in all." if counts[i] > 1 else ""
+        return f"A recent {actual}, against {expected} expected, was taken for a one-off.{others}"
 
     return Concern(counts > 0, stretch.total(spikes, errors), describe)
 
@@ -159,7 +158,7 @@ def _fallback(stretch: Stretch) -> Concern:
     return Concern(
         series["status"] == "fallback",
         error * stretch.steps,
-        lambda i: words.sentence(f"forecast by a simpler method: {series['reason'][i]}"),
+        lambda i: words.sentence(series["reason"][i]),
     )
 
 

@@ -63,7 +63,7 @@ def draw_charts(title: str, rows: Sequence[Sequence[Chart]], row_height: float) 
 def _figure_of(record: Record, rows: Sequence[Sequence[Chart]], row_height: float) -> Figure:
     if not any(rows):
         raise InputError(f"There is nothing to plot for {record.unique_id!r}. {why_this_model(record)}")
-    title = ": ".join(filter(None, (record.unique_id, record.text("model"))))
+    title = ": ".join(filter(None, (record.unique_id, record.model)))
     return draw_charts(title, [row for row in rows if row], row_height)
 
 
@@ -102,13 +102,14 @@ def _draw_chart(axes: Axes, chart: Chart, inches: float) -> None:
         locator = dates.AutoDateLocator(minticks=3, maxticks=max(7, round(inches)))
         axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator, show_offset=True))
     if legend:
-        axes.legend(list(legend.values())[::-1], list(legend)[::-1], framealpha=0.85, edgecolor="none")
+        above: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        axes.legend(list(legend.values())[::-1], list(legend)[::-1], ncols=len(legend), frameon=False, **above)
 
 
 def _draw_layer(axes: Axes, layer: Layer, x: Any, inches: float) -> Any:
     y: Any = layer.y
     paint: dict[str, Any] = {"color": layer.ink.value, "alpha": layer.opacity}
-    stroke: dict[str, Any] = {"linestyle": "--" if layer.dashed else "-", "linewidth": 1.4, **paint}
+    stroke: dict[str, Any] = {"linestyle": "--" if layer.dashed else "-", "linewidth": 1.2, **paint}
     base = np.zeros(1) if layer.base is None else layer.base
     match layer.mark:
         case "line":

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from arimaflow.analysis.columns import sum_by
 from arimaflow.report import words
 from arimaflow.report.blocks import Section, Table
 from arimaflow.report.review import Review
@@ -13,65 +14,64 @@ from arimaflow.report.scores import score_sections
 from arimaflow.store.reader import RunTables
 
 _MOST_ROWS = 8
+_MOST_REASONS = 4
 _MOST_REPAIRS = 20
 _STATUSES = {"failed": "Failed", "skipped": "Skipped", "fallback": "Fallback", "ok": "As asked"}
 _UPDATES = {"fitted": "fitted anew", "extended": "extended with new points", "reused": "reused"}
 
 
-def overview_sections(run: RunTables, series: pa.Table, review: Review) -> list[Section]:
+def overview_sections(run: RunTables, review: Review) -> list[Section]:
     """What may be wrong comes first, then how well the forecasts do, then how they were made."""
     return [
-        *status_sections(series),
+        *status_sections(run),
         *_repairs(run),
         *_change(run, review),
         *score_sections(run),
-        *model_sections(series),
+        *model_sections(run),
         *_timings(run),
     ]
 
 
-def status_sections(series: pa.Table) -> Iterator[Section]:
+def status_sections(run: RunTables) -> Iterator[Section]:
     """Series by status and reason, unless all are `ok`."""
-    if "status" not in series.column_names:
+    if not run.has("series"):
         return
-    statuses = _count(series, "status")
-    if statuses["status"].to_pylist() in ([], ["ok"]):
+    counts = _commonest(run, "status", "reason")
+    if set(pc.unique(counts["status"]).to_pylist()) <= {"ok"}:
         return
+    total = pc.sum(counts["series"]).as_py()
     rows, shares = [], []
     for status, name in _STATUSES.items():
-        for reason, count in _reasons(series.select(["status", "reason"]).filter(pc.field("status") == status)):
-            rows.append([name, reason, f"{count:,}"])
-            shares.append(count / len(series))
+        for reason, count in _reasons(counts.filter(pc.field("status") == status)):
+            rows.append([name, reason, f"{count:,.0f}"])
+            shares.append(count / total)
     yield Section("Series by status", tables=[Table(["Status", "Reason", "Series"], "llr", rows, shares)])
 
 
-def model_sections(series: pa.Table) -> Iterator[Section]:
-    """The commonest models."""
-    if "model" not in series.column_names:
+def model_sections(run: RunTables) -> Iterator[Section]:
+    """The commonest leading models."""
+    if not run.has("series"):
         return
-    models = _count(series.select(["model"]).filter(pc.field("model") != ""), "model")
-    counts = models["count_all"].to_pylist()
+    models = _commonest(run, "model", "scale").filter(pc.field("model") != "").to_pylist()
+    counts = [model["series"] for model in models]
     if sum(counts) < 2:
         return
-    rows = [
-        [model, f"{count:,}"] for model, count in zip(models["model"][:_MOST_ROWS].to_pylist(), counts, strict=False)
-    ]
+    rows = [[words.model_name(each["model"], each["scale"]), f"{each['series']:,.0f}"] for each in models[:_MOST_ROWS]]
     rest = counts[_MOST_ROWS:]
-    note = f"And {sum(rest):,} series with {words.counted(len(rest), 'other model')}." if rest else ""
+    note = f"And {sum(rest):,.0f} series with {words.counted(len(rest), 'other model')}." if rest else ""
     shares = [count / counts[0] for count in counts[:_MOST_ROWS]]
     yield Section("Orders chosen", tables=[Table(["Leading model", "Series"], "lr", rows, shares, note)])
 
 
-def _count(table: pa.Table, column: str) -> pa.Table:
-    counts = table.group_by(column).aggregate([([], "count_all")])
-    return counts.sort_by([("count_all", "descending"), (column, "ascending")])
+def _commonest(run: RunTables, *columns: str) -> pa.Table:
+    counts = sum_by(run.dataset("series"), columns, {"series": pc.scalar(1.0)})
+    return counts.sort_by([("series", "descending")])
 
 
-def _reasons(series: pa.Table) -> list[tuple[str, int]]:
-    """The commonest reasons among series of one status, then the rest as one."""
-    commonest = _count(series, "reason")[:4].to_pylist()
-    reasons = [(words.sentence(row["reason"] or ""), row["count_all"]) for row in commonest]
-    rest = len(series) - sum(count for _, count in reasons)
+def _reasons(counts: pa.Table) -> list[tuple[str, float]]:
+    """The commonest reasons for one status, then the rest as one."""
+    reasons = [(words.sentence(row["reason"] or ""), row["series"]) for row in counts[:_MOST_REASONS].to_pylist()]
+    rest = pc.sum(counts["series"][_MOST_REASONS:]).as_py()
     return [*reasons, ("Other reasons.", rest)] if rest else reasons
 
 
@@ -119,12 +119,12 @@ def _total_change(now: float, before: float) -> tuple[str, tuple[str, str] | Non
     if not (now or before):
         return "", None
     text = "Over the periods that both runs cover, the total forecast went from {} to {}."
-    change = (words.percent(now / before - 1, "+"), "total forecast on the last run") if min(now, before) > 0 else None
+    change = (words.percent(now / before - 1, "+"), "change in the total forecast") if min(now, before) > 0 else None
     return text.format(words.amount(before), words.amount(now)), change
 
 
 def _timings(run: RunTables) -> Iterator[Section]:
-    timings = run.manifest.get("timings") or {}
+    timings = {stage: seconds for stage, seconds in run.manifest["timings"].items() if round(seconds, 2)}
     longest = max(timings.values(), default=0)
     if longest:
         rows = [[stage.replace("_", " ").capitalize(), words.duration(seconds)] for stage, seconds in timings.items()]

@@ -2,34 +2,44 @@
 
 import base64
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from arimaflow.report.concerns import SERIES_COLUMNS
+from arimaflow.report.blocks import Chart
+from arimaflow.report.charts import sparkline
 from arimaflow.report.overview import overview_sections
-from arimaflow.report.records import Record, find_record, list_series, read_records
+from arimaflow.report.records import Record, find_record, read_records
 from arimaflow.report.review import Entry, review_run, review_series
 from arimaflow.report.templating import render
 from arimaflow.report.verdict import command, made_on, verdict_of
 from arimaflow.report.view import series_view
 from arimaflow.store.reader import RunTables
 
-_BYTES_OF_VIEWS = 8_000_000
+_BYTES_OF_VIEWS = 7_500_000
+
+
+class ListRow(NamedTuple):
+    """A row of the review list. Its view is compressed, and the page unpacks it only when it is opened."""
+
+    entry: Entry
+    model: str
+    sparkline: Chart
+    view: str
 
 
 def render_report(run: RunTables) -> str:
     """The verdict, the review list, the overview, and a view of each listed series."""
-    series = list_series(run, columns=SERIES_COLUMNS)
-    review = review_run(run, series)
-    alone = len(series) == 1
+    review = review_run(run)
+    alone = review.series == 1
     return render(
         "report.html",
         run=run.manifest,
         made_on=made_on(run),
         verdict=verdict_of(run),
         review=review,
-        sections=overview_sections(run, series, review),
+        sections=overview_sections(run, review),
         only_view=_view(find_record(run, review.entries[0].unique_id), review.entries[0]) if alone else "",
-        views=[] if alone else _packed_views(run, review.entries),
+        rows=[] if alone else list(_list_rows(run, review.entries)),
         explain=command(run, "explain", "ID"),
     )
 
@@ -44,13 +54,12 @@ def _view(record: Record, entry: Entry) -> str:
     return render("series.html", entry=entry, view=series_view(record))
 
 
-def _packed_views(run: RunTables, entries: Sequence[Entry]) -> list[str]:
-    """The views of as many entries as fit, compressed: the page opens one only when it is asked for."""
-    views, size = [], 0
+def _list_rows(run: RunTables, entries: Sequence[Entry]) -> Iterator[ListRow]:
+    """The rows of as many entries as fit."""
+    size = 0
     for entry, record in zip(entries, read_records(run, [entry.unique_id for entry in entries]), strict=True):
         view = base64.b64encode(zlib.compress(_view(record, entry).encode(), level=1)).decode()
         size += len(view)
         if size > _BYTES_OF_VIEWS:
-            break
-        views.append(view)
-    return views
+            return
+        yield ListRow(entry, record.model, sparkline(record), view)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from arimaflow.data.errors import InputError
 from arimaflow.data.ragged import Ints
 from arimaflow.data.tables import MODEL_TABLES
+from arimaflow.report import words
 from arimaflow.report.rows import Rows
 from arimaflow.store.reader import RunTables
 
@@ -39,6 +40,11 @@ class Record:
         """A numeric column of `series`; NaN where there is none."""
         return self.facts.get(fact, np.nan)
 
+    @property
+    def model(self) -> str:
+        """The leading model, with its scale."""
+        return words.model_name(self.text("model"), self.text("scale"))
+
     def text(self, fact: str) -> str:
         """A text column of `series`; empty where there is none."""
         return self.facts.get(fact, "")
@@ -64,7 +70,7 @@ def read_records(run: RunTables, ids: Sequence[str]) -> Iterator[Record]:
     series = series.take(pc.index_in(pa.array(ids), series["unique_id"].cast(pa.string())))
     facts = Rows.of(series)
     lots = np.nan_to_num(facts["n_obs"] + facts["n_missing"]).cumsum() // _POINTS_AT_ONCE
-    previous = run.previous()
+    previous = comparable_previous(run)
     for lot in np.unique(lots):
         yield from _read_lot(run, previous, series.filter(lots == lot))
 
@@ -81,8 +87,7 @@ def find_record(run: RunTables, unique_id: str) -> Record:
 def _read_lot(run: RunTables, previous: RunTables | None, series: pa.Table) -> Iterator[Record]:
     ids = series["unique_id"].to_pylist()
     tables = {name: run.read(name, ids) for name in _TABLES if run.has(name)}
-    if is_comparable(run, previous):
-        assert previous is not None
+    if previous:
         tables["previous"] = previous.read("forecasts", ids, ["unique_id", "ds", "forecast"])
     dated = any(_is_dated(table.schema) for table in tables.values())
     grouped = {name: _by_series(table) for name, table in tables.items()}
@@ -94,11 +99,13 @@ def _read_lot(run: RunTables, previous: RunTables | None, series: pa.Table) -> I
         yield Record(unique_id, facts, shown, own, dated)
 
 
-def is_comparable(run: RunTables, previous: RunTables | None) -> bool:
-    """Whether both runs hold forecasts, on the same kind of time."""
+def comparable_previous(run: RunTables) -> RunTables | None:
+    """The last run, if both hold forecasts on the same kind of time."""
+    previous = run.previous()
     if previous is None or not (run.has("forecasts") and previous.has("forecasts")):
-        return False
-    return _is_dated(run.dataset("forecasts").schema) == _is_dated(previous.dataset("forecasts").schema)
+        return None
+    now, before = (_is_dated(each.dataset("forecasts").schema) for each in (run, previous))
+    return previous if now == before else None
 
 
 def _is_dated(schema: pa.Schema) -> bool:

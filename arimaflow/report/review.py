@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from arimaflow.analysis.columns import has_flag
 from arimaflow.data.ragged import Floats, Ints
 from arimaflow.report.concerns import CONCERNS, SERIES_COLUMNS, Stretch
-from arimaflow.report.records import list_series
+from arimaflow.report.records import comparable_previous, list_series
 from arimaflow.store.reader import RunTables
 
 SMALL_RUN = 400
@@ -50,8 +50,9 @@ class Review:
     total_before: float = 0.0
 
 
-def review_run(run: RunTables, series: pa.Table) -> Review:
+def review_run(run: RunTables) -> Review:
     """List every series of a small run; of a big one, those with most impact, some of each kind, and the largest."""
+    series = list_series(run, columns=SERIES_COLUMNS)
     review = Review(series=len(series))
     for stretch in _stretches(run, series):
         impacts, entries = _assess(stretch)
@@ -66,11 +67,11 @@ def review_run(run: RunTables, series: pa.Table) -> Review:
 
 def review_series(run: RunTables, unique_id: str) -> Entry:
     """The entry of any one series, as the run's list would show it."""
-    return _assess(Stretch(run, run.previous(), list_series(run, [unique_id], SERIES_COLUMNS)))[1][0]
+    return _assess(Stretch(run, comparable_previous(run), list_series(run, [unique_id], SERIES_COLUMNS)))[1][0]
 
 
 def _stretches(run: RunTables, series: pa.Table) -> Iterator[Stretch]:
-    order, previous = pc.sort_indices(series["unique_id"]), run.previous()
+    order, previous = pc.sort_indices(series["unique_id"]), comparable_previous(run)
     size = max(1, _FORECASTS_AT_ONCE // max(12, run.manifest["config"]["horizon"]))
     for first in range(0, len(series), size):
         yield Stretch(run, previous, series.take(order[first : first + size]))

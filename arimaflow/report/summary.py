@@ -2,7 +2,6 @@
 
 from arimaflow.report.blocks import Section
 from arimaflow.report.overview import model_sections, status_sections
-from arimaflow.report.records import list_series
 from arimaflow.report.scores import score_sections
 from arimaflow.report.templating import render
 from arimaflow.report.verdict import verdict_of
@@ -30,5 +29,4 @@ def summary_text(run: RunTables) -> str:
 
 
 def _sections(run: RunTables) -> list[Section]:
-    series = list_series(run, columns=["status", "reason", "model"])
-    return [*status_sections(series), *score_sections(run), *model_sections(series)]
+    return [*status_sections(run), *score_sections(run), *model_sections(run)]

@@ -35,9 +35,7 @@ def verdict_of(run: RunTables) -> Verdict:
     if gate and not gate["passed"]:
         breaches = [breach["message"] for breach in gate["breaches"]]
         remedy = command(run, "rollback", shlex.quote(run.manifest["run"]))
-        return Verdict(
-            "held", "Held by the gate: this run was not published", f"{forecast}. {detail}", breaches, remedy
-        )
+        return Verdict("held", "Held by the gate: this run looks wrong", f"{forecast}. {detail}", breaches, remedy)
     tone: Any = "caution" if counts["failed"] or not made else "good"
     return Verdict(tone, forecast, f"Passed the gate. {detail}" if gate else detail)
 

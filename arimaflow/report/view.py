@@ -15,7 +15,6 @@ from arimaflow.report.why import why_this_model
 _MOST_MEMBERS = 8
 _MOST_TERMS = 40
 _TERMS_OF_A_MEMBER = 6
-_SCALES = {"none": "as is", "sqrt": "square root", "adjusted": "seasonally adjusted"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def _facts(record: Record) -> list[tuple[str, str]]:
     history = words.counted(values, "value") if values >= 0 else ""
     facts = {
         "Status": record.text("status"),
-        "Model": record.text("model"),
+        "Model": record.model,
         "History": f"{history}, {missing:,.0f} missing" if missing > 0 else history,
         "Segment": record.text("segment"),
         "Flags": record.text("flags").replace("_", " ").replace(",", ", "),
@@ -68,9 +67,11 @@ def _facts(record: Record) -> list[tuple[str, str]]:
 
 def _about_tests(record: Record) -> str:
     text = "ADF under p = 0.05 rules out a unit root. KPSS asks the reverse: whether the level is steady."
-    if not len(record["fitted"]):
+    kept = len(record["fitted"])
+    if not kept:
         return f"{text} This run kept no history to draw."
-    return f"{text} The charts show your values, before any cleaning or regression."
+    shown = f"your last {kept:,} values" if kept < record.number("n_obs") else "your values"
+    return f"{text} The charts show {shown}, before any cleaning or regression."
 
 
 def _about_residuals(record: Record) -> str:
@@ -107,8 +108,7 @@ def _members(record: Record) -> list[Table]:
     shown, rest = models.take(slice(_MOST_MEMBERS)), models["weight"][_MOST_MEMBERS:]
     rows = [
         [
-            member["model"],
-            _SCALES.get(member["scale"], member["scale"]),
+            words.model_name(member["model"], member["scale"]),
             _terms(coefficients, member["member"]),
             words.decimal(member["aicc"]),
             words.percent(member["weight"]),
@@ -116,7 +116,7 @@ def _members(record: Record) -> list[Table]:
         for member in shown.dicts()
     ]
     note = f"And {rest.size} more, with {words.percent(rest.sum())} of the weight." if rest.size else ""
-    return [Table(["Member", "Scale", "Terms", "AICc", "Weight"], "lllrr", rows, shown["weight"].tolist(), note)]
+    return [Table(["Member", "Terms", "AICc", "Weight"], "llrr", rows, shown["weight"].tolist(), note)]
 
 
 def _terms(coefficients: Rows, member: float) -> str:

@@ -7,11 +7,11 @@ from arimaflow.report.charts import SIGNIFICANCE, tested_season
 from arimaflow.report.records import Record
 
 _CHOICES = {
-    "average": "The forecast is a weighted average of {members}, led by {model} with {weight} of the weight.",
+    "average": "The forecast is a weighted average of {members}, led by {model} at {weight} of the weight.",
     "best": "A search by AICc chose {model}.",
     "textbook": "The textbook procedure takes those orders as they are, and fitted {model}.",
     "fixed": "The config sets the model to {model}, whatever the tests say.",
-    "sparse": "This series is often zero, which ARIMA describes badly, so it got a sparse-demand method: {model}.",
+    "sparse": "This series is often zero, so it got the sparse-demand method, with its mean led by {model}.",
 }
 _STATUSES = {
     "fallback": "It got a simpler method than was asked for: {model}.",
@@ -25,7 +25,7 @@ def why_this_model(record: Record) -> str:
     status, method = record.text("status"), record.text("method")
     members, weights = record["models"], record["models"]["weight"]
     names = {
-        "model": record.text("model"),
+        "model": record.model,
         "members": words.counted(len(members) or record.number("members"), "model"),
         "weight": words.percent(weights.max()) if len(members) else "the most",
     }

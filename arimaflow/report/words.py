@@ -4,6 +4,7 @@ import math
 
 NOTHING = "–"
 _MAGNITUDES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+_SCALES = {"sqrt": " on square roots", "log": " on logarithms", "adjusted": " with seasonal adjustment"}
 _TIMES = {1: "once", 2: "twice"}
 
 
@@ -59,6 +60,11 @@ def counted(count: float, noun: str) -> str:
 def times(count: float) -> str:
     """`once`, `twice`, `3 times`."""
     return _TIMES.get(int(count), f"{count:.0f} times")
+
+
+def model_name(model: str, scale: str) -> str:
+    """A model and what it was fitted to, without which one on adjusted values would seem to lack a season."""
+    return model + _SCALES.get(scale, "")
 
 
 def sentence(text: str) -> str:

@@ -34,7 +34,7 @@ def awkward_ids():
 
 @pytest.fixture(scope="session")
 def morning(tmp_path_factory):
-    """The second published run of a panel in which several things have gone wrong, one to each named series."""
+    """The third published run of a panel in which several things have gone wrong, one to each named series."""
     ids = [*(f"item {number}" for number in range(1, 26)), *AWKWARD_IDS, "tripled", "spiked", "ended", "new", "blank"]
     data = seasonal_sales(ids, 96).set_index(["unique_id", "ds"])["y"]
     names, months = (data.index.get_level_values(level) for level in (0, 1))
@@ -42,6 +42,8 @@ def morning(tmp_path_factory):
     data[("spiked", "2022-08-01")] *= 4
     data = data[~((names == "ended") & (months >= "2018-01-01")) & ~((names == "new") & (months < "2022-11-01"))]
     output = tmp_path_factory.mktemp("report") / "out"
-    first = arimaflow.forecast(data.reset_index().query("ds < '2022-11-01'"), horizon=12, totals=[3]).write(output)
+    last = None
+    for end in ("2022-10-01", "2022-11-01"):
+        last = arimaflow.forecast(data.reset_index().query(f"ds < {end!r}"), horizon=12, previous=last).write(output)
     data["tripled"] = 3 * data["tripled"].to_numpy()
-    return arimaflow.forecast(data.reset_index(), horizon=12, totals=[3], previous=first).write(output)
+    return arimaflow.forecast(data.reset_index(), horizon=12, totals=[3], previous=last).write(output)

@@ -28,7 +28,7 @@ def history_of(y):
 
 def test_the_figure_draws_the_history_the_forecast_and_the_last_run(morning):
     axes = morning.plot("tripled").axes[0]
-    history, last_run, forecast = (line.get_ydata() for line in axes.lines[:3])
+    last_run, forecast, history = (line.get_ydata() for line in axes.lines[:3])
     earlier = morning.run.previous().read("forecasts", ["tripled"])
     assert history.tolist() == morning.table("fitted", ["tripled"])["y"].tolist()
     assert last_run.tolist() == earlier["forecast"].to_pylist()
@@ -40,7 +40,7 @@ def test_each_step_shows_the_series_that_was_tested():
     data = arimaflow.simulate(length=200, ar=[0.5], d=2)
     result = arimaflow.forecast(data, horizon=3, model={"method": "textbook"})
     steps = charts.stationarity_charts(find_record(result.run, data["unique_id"][0]))
-    statistics = [adfuller(step.layers[0].y)[0] for step in steps]
+    statistics = [adfuller(step.layers[0].y, result_object=False)[0] for step in steps]
     assert statistics == pytest.approx(result.stationarity["statistic"].tolist())
     assert [step.chosen for step in steps] == [False, False, True]
 
@@ -78,7 +78,7 @@ def test_a_value_between_two_gaps_gets_a_dot():
 
 def test_zoned_times_are_drawn_by_the_wall_clock():
     data = arimaflow.simulate(length=60).assign(ds=pd.date_range("2024-07-01", periods=60, freq="h", tz="Asia/Tokyo"))
-    history = arimaflow.forecast(data, horizon=2).plot().axes[0].lines[0]
+    history = arimaflow.forecast(data, horizon=2).plot().axes[0].lines[-1]
     assert history.get_xdata()[0] == np.datetime64("2024-07-01T00:00")
 
 

@@ -21,7 +21,7 @@ def exported(file_format, ids=("a",), ds=(1,), **columns):
 
 def test_csv_holds_the_forecasts(morning, tmp_path):
     morning.export(tmp_path / "forecasts.csv")
-    read = pd.read_csv(tmp_path / "forecasts.csv", dtype={"unique_id": str}, float_precision="round_trip")
+    read = pd.read_csv(tmp_path / "forecasts.csv", dtype={"unique_id": str})
     assert read["unique_id"].str.removeprefix("'").tolist() == morning.forecasts["unique_id"].tolist()
     assert read["hi_95"].tolist() == morning.forecasts["hi_95"].tolist()
     assert (tmp_path / "forecasts.csv").read_bytes().startswith(b'\xef\xbb\xbf"unique_id"')

@@ -5,8 +5,6 @@ import pyarrow as pa
 import pytest
 
 from arimaflow.report import review
-from arimaflow.report.concerns import SERIES_COLUMNS
-from arimaflow.report.records import list_series
 from arimaflow.store.reader import MemoryRun
 
 ORDINARY = {"status": "ok", "reason": "", "flags": "", "size": 100.0, "naive_mae": 7.0, "residual_rmse": 5.0}
@@ -29,26 +27,28 @@ def run_of(forecasts, origin=20, facts=None, before=None, **tables):
     return MemoryRun(tables, {"config": {"horizon": 4}}, before)
 
 
-def reviewed(run):
-    return review.review_run(run, list_series(run, columns=SERIES_COLUMNS))
-
-
 def findings(run):
-    return [(entry.unique_id, list(entry.reasons), entry.impact) for entry in reviewed(run).entries if entry.reasons]
+    return [
+        (entry.unique_id, list(entry.reasons), entry.impact)
+        for entry in review.review_run(run).entries
+        if entry.reasons
+    ]
 
 
 def test_revisions_are_ranked_by_their_amount_over_the_shared_periods():
     before = run_of({"big": 1000, "calm": 1000, "noisy": 10, "small": 10}, origin=19)
     run = run_of({"big": 700, "calm": 1190, "noisy": 14, "small": 50}, before=before)
     assert findings(run) == [("big", ["Large revision"], 900), ("small", ["Large revision"], 120)]
-    assert reviewed(run).entries[0].reasons == {
+    assert review.review_run(run).entries[0].reasons == {
         "Large revision": "Down 30% on the last run: 3,000 to 2,100 over 3 periods."
     }
 
 
 def test_the_total_leaves_out_aggregates_and_series_that_one_run_lacks():
     before = run_of({"a": 10, "gone": 500, "total": 510}, origin=19)
-    result = reviewed(run_of({"a": 11, "new": 70, "total": 81}, facts={"total": {"flags": "aggregate"}}, before=before))
+    result = review.review_run(
+        run_of({"a": 11, "new": 70, "total": 81}, facts={"total": {"flags": "aggregate"}}, before=before)
+    )
     assert (result.total_before, result.total_now, result.new) == (30, 33, 1)
 
 
@@ -56,7 +56,7 @@ def test_a_missed_interval_names_the_worst_actual():
     misses = [SCORED | {"unique_id": "a", "actual": actual, "outside": True} for actual in (120.0, 40.0)]
     run = run_of({"a": 100, "b": 100}, track_record=[*misses, SCORED | {"unique_id": "b"}])
     assert findings(run) == [("a", ["Missed interval"], 80)]
-    assert "An actual of 40 fell outside" in reviewed(run).entries[0].reasons["Missed interval"]
+    assert "Actual 40; the last run expected 90 to 110." in review.review_run(run).entries[0].reasons["Missed interval"]
 
 
 def test_only_a_recent_spike_is_news():
@@ -97,7 +97,9 @@ def test_a_big_run_lists_the_weightiest_the_largest_and_each_kind(forecasts_at_o
     monkeypatch.setattr(review, "_FORECASTS_AT_ONCE", forecasts_at_once)
     sizes = {f"s{size}": size for size in np.random.default_rng(0).permutation(np.arange(1000, 3000)).tolist()}
     doubled = {name: size * (2 if size < 1400 else 1) for name, size in sizes.items()}
-    result = reviewed(run_of(doubled, facts={"s2000": {"status": "fallback"}}, before=run_of(sizes)))
+    result = review.review_run(
+        run_of(doubled, facts={"s2000": {"status": "fallback", "reason": "short"}}, before=run_of(sizes))
+    )
     expected = [*range(1399, 1249, -1), 2000, *range(2999, 2969, -1)]
     assert [entry.unique_id for entry in result.entries] == [f"s{size}" for size in expected]
     assert (result.flagged, result.kinds["Large revision"]) == (401, 400)

@@ -50,8 +50,8 @@ function timeTicks(low, high, most, unit) {
   const step = TIME_STEPS.find((each) => each >= Math.max((high - low) / most, UNIT_LENGTHS[unit]));
   if (step < MONTH) {
     const clock = step < MINUTE ? SECONDS : MINUTES;
-    return multiples(low, high, step, FIRST_MONDAY)
-      .map((value) => ({ value, label: timeLabel(value, value % DAY ? clock : DAYS) }));
+    const parts = (time, i) => (time % DAY ? clock : i || most < 8 ? DAYS : { ...DAYS, ...YEARS });
+    return multiples(low, high, step, FIRST_MONDAY).map((value, i) => ({ value, label: timeLabel(value, parts(value, i)) }));
   }
   const month = (time) => new Date(time).getUTCFullYear() * 12 + new Date(time).getUTCMonth();
   return multiples(month(low - 1) + 1, month(high), Math.round(step / MONTH))

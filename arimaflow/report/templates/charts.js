@@ -16,6 +16,7 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
+const scale = (low, high, from, to) => (value) => from + ((value - low) / (high - low)) * (to - from);
 const baseOf = (layer) => layer.base ?? (layer.mark === "bars" ? layer.y.map(() => 0) : []);
 
 // Where values land in a plot of this size, and the ticks of both axes.
@@ -31,11 +32,7 @@ function frameOf(chart, width, height) {
   const whole = xs.filter((x) => !Number.isInteger(x)).length <= 1;
   const xTicks = chart.unit === "number" ? numberTicks(x0, x1, room, whole ? 1 : 0) : timeTicks(x0, x1, room, chart.unit);
   if (chart.unit === "number" && !chart.x_name) for (const tick of xTicks) tick.label = String(tick.value);
-  return {
-    left, right, bottom, xTicks, yTicks,
-    x: (value) => left + ((value - x0) / (x1 - x0)) * (right - left),
-    y: (value) => bottom - ((value - y0) / (y1 - y0)) * (bottom - TOP),
-  };
+  return { left, right, bottom, xTicks, yTicks, x: scale(x0, x1, left, right), y: scale(y0, y1, bottom, TOP) };
 }
 
 function pathOf(layer, frame) {
@@ -155,6 +152,15 @@ function drawChart(figure) {
     event.preventDefault();
     point(wanted);
   });
+}
+
+function drawSparkline(source) {
+  const { layers } = JSON.parse(source.textContent), width = 120, height = 26;
+  const [x0, x1] = extent(layers.flatMap((layer) => layer.x), 0.02, 1);
+  const [y0, y1] = extent(layers.flatMap((layer) => layer.y), 0.08);
+  const frame = { x: scale(x0, x1, 0, width), y: scale(y0, y1, height, 0) };
+  const paths = layers.map((layer) => paint(layer, pathOf(layer, frame), 1.3));
+  source.replaceWith(svg("svg", { width, height, "aria-hidden": true }, ...paths));
 }
 
 const drawCharts = (root) => root.querySelectorAll("figure.chart").forEach(drawChart);

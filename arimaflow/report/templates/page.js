@@ -6,7 +6,7 @@ const byId = (id) => document.getElementById(id);
 // Returns a function that gives the rows that match, in their present order.
 function setUpList(rows) {
   const search = byId("search"), kind = byId("kind"), body = byId("list").tBodies[0];
-  const texts = new Map(rows.map((row) => [row, `${row.dataset.id} ${row.cells[1].textContent}`.toLowerCase()]));
+  const texts = new Map(rows.map((row) => [row, `${row.dataset.id} ${row.querySelector(".why").textContent}`.toLowerCase()]));
   let limit = PAGE;
 
   function matching() {
@@ -18,6 +18,7 @@ function setUpList(rows) {
     limit = count;
     const found = matching(), shown = found.slice(0, limit);
     body.replaceChildren(...shown);
+    body.querySelectorAll(".spark script").forEach(drawSparkline);
     byId("more").hidden = shown.length === found.length;
     byId("shown").textContent = found.length ? `Showing ${shown.length} of ${found.length}.` : "No listed series matches.";
   }
@@ -37,7 +38,7 @@ function setUpList(rows) {
   byId("more").addEventListener("click", () => {
     const next = limit;
     show(limit + 5 * PAGE);
-    body.rows[next].querySelector("a")?.focus();
+    body.rows[next].querySelector("a").focus();
   });
   for (const button of byId("list").querySelectorAll("button")) button.addEventListener("click", () => sortBy(button));
   show(PAGE);
@@ -55,7 +56,7 @@ function setUpViews(rows, matching) {
 
   async function route() {
     const { hash } = location;
-    const row = hash.startsWith(ROUTE) && rows.find((each) => linkOf(each)?.hash === hash);
+    const row = hash.startsWith(ROUTE) && rows.find((each) => linkOf(each).hash === hash);
     const markup = row && (await unpack(row.dataset.view));
     if (hash !== location.hash) return;
     if (row && !open) scrolled = scrollY;
@@ -68,7 +69,7 @@ function setUpViews(rows, matching) {
   function showSeries(row, markup) {
     byId("view").innerHTML = markup; // escaped by the templates
     drawCharts(byId("view"));
-    const order = matching().filter(linkOf), place = order.indexOf(row);
+    const order = matching(), place = order.indexOf(row);
     for (const [id, step] of [["earlier", -1], ["later", 1]]) {
       const target = linkOf(order[place + step]);
       if (target) byId(id).href = target.hash;
