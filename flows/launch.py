@@ -1,5 +1,6 @@
 """Runs a flow from the command line: everything that can be done before or beside Prefect's start is."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,6 +9,8 @@ from arimaflow.data.config.secrets import HIDDEN, is_secret, redact
 from arimaflow.data.errors import ConfigError
 from arimaflow.data.settings import Settings
 from arimaflow.flows.server import Server
+
+log = logging.getLogger("arimaflow")
 
 
 def preflight(settings: Settings) -> None:
@@ -36,6 +39,7 @@ def launch(
         if server.is_ours:
             with suppress(OSError):
                 job.read()
+            log.debug("Starting Prefect")
         flow = backtest_flow if is_backtest else forecast_flow
         token = opened_job.set(job)
         try:

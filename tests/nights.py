@@ -13,6 +13,7 @@ import yaml
 from pandas.testing import assert_frame_equal
 
 COMMAND = [sys.executable, "-c", "from arimaflow.flows.cli import main; main()"]
+DYING = [sys.executable, str(Path(__file__).parent / "run/dying.py")]
 
 
 def daily_panel(series=12, days=120, seed=0, start="2024-01-01"):

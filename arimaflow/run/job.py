@@ -36,9 +36,7 @@ class Job:
         scratch = str(self.output.scratch) if is_shared else None
         options = {"previous": self.output.latest(), "deadline": Deadline.of(self.settings, self.started)}
         with without_secrets():
-            pipeline = self.resources.enter_context(
-                open_pipeline(self.settings, None, scratch, is_tracked=True, **options)
-            )
+            pipeline = self.resources.enter_context(open_pipeline(self.settings, None, scratch, **options))
         pipeline.trim = Trim.of(self.settings, pipeline.source.point_count)
         log.info("Read %s series, %s points", f"{pipeline.source.series_count:,}", f"{pipeline.source.point_count:,}")
         return pipeline
@@ -76,6 +74,7 @@ class Job:
 
     def report(self, run: StoredRun) -> None:
         """Write the report."""
+        log.info("Writing the report")
         with self.pipeline.watch("report"):
             from arimaflow.report.page import render_report
 

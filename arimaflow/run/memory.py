@@ -15,9 +15,7 @@ from arimaflow.store.reader import MemoryRun, RunTables, StoredRun
 def forecast_in_memory(settings: Settings, data: Any, previous: RunTables | None) -> MemoryRun:
     """Forecast every series of the data."""
     deadline = Deadline.of(settings, time.time())
-    with open_pipeline(
-        settings, data, previous=previous, is_tracked=previous is not None, deadline=deadline
-    ) as pipeline:
+    with open_pipeline(settings, data, previous=previous, deadline=deadline) as pipeline:
         parts = MemoryParts()
         pipeline.calibrate()
         pipeline.forecast(parts, Runner.on_threads(pipeline.workers))

@@ -70,5 +70,5 @@ def _lines(tree: Tree, settings: BaseModel, indent: str = "") -> Iterator[str]:
 def _inline(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_inline, value))}]"
-    is_plain = isinstance(value, str) and re.fullmatch(r"\w[\w./-]*", value) and parse_yaml(value, "")[0] == value
+    is_plain = isinstance(value, str) and re.fullmatch(r"[\w./][\w./-]*", value) and parse_yaml(value, "")[0] == value
     return value if is_plain else json.dumps(value, ensure_ascii=False)

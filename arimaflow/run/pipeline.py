@@ -84,7 +84,6 @@ class Pipeline:
     source: Source
     workers: Workers
     previous: RunTables | None = None
-    is_tracked: bool = False
     trim: Trim = Trim()
     deadline: Deadline = field(default_factory=Deadline)
     watch: Stopwatch = field(default_factory=Stopwatch)
@@ -116,6 +115,7 @@ class Pipeline:
             if stored:
                 self.calibration = Calibration.from_json(stored)
             elif not self.deadline.is_near():
+                log.info("Calibrating the intervals")
                 evidence = gather_evidence(self.source.sample(SAMPLE_SIZE), self.settings, map=self.workers.map)
                 self.calibration = Calibration.from_evidence(evidence)
 
@@ -207,7 +207,7 @@ class Pipeline:
             return list(self.workers.threads.map(settle, [*self.shares, *sums], staged))
 
     def _tracking(self, share: Share) -> Tracking | None:
-        if not (self.is_tracked and self.settings.track_record.enabled):
+        if not self.settings.track_record.enabled:
             return None
         return Tracking(self.settings, {name: rows for name in TRACK_STATE if (rows := self._past(name, share))})
 

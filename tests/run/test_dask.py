@@ -1,0 +1,52 @@
+"""A real scheduler and worker processes on 127.0.0.1."""
+
+import subprocess
+
+import psutil
+import pytest
+from nights import COMMAND, assert_same_tables, daily_panel, is_alive, wait_for, write_config
+
+import arimaflow
+from arimaflow.flows import forecast_flow
+
+pytestmark = [pytest.mark.service, pytest.mark.usefixtures("prefect_url")]
+
+SETTINGS = {"incremental": {"refit_every": 3}, "execution": {"batch_size": 2, "workers": 2}}
+
+
+@pytest.fixture
+def cluster():
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        yield cluster
+
+
+def test_a_cluster_gives_the_threaded_tables_even_if_a_worker_is_killed(cluster, tmp_path):
+    on_dask = ["--set", "execution.runner=dask", "--set", f"execution.scheduler={cluster.scheduler_address}"]
+    for days in (120, 121):
+        threaded = forecast_flow(write_config(tmp_path / "threads", daily_panel(40, days), **SETTINGS))
+        run = subprocess.Popen(
+            [*COMMAND, "run", write_config(tmp_path / "dask", daily_panel(40, days), **SETTINGS), *on_dask]
+        )
+        if days == 121:
+            wait_for(lambda: list(tmp_path.glob("dask/out/runs/*/.work/receipts/3.json")))
+            busy = wait_for(lambda: [each for each in cluster.scheduler.workers.values() if each.processing])
+            psutil.Process(cluster.workers[busy[0].name].pid).kill()
+        assert run.wait(240) == 0
+        assert_same_tables(arimaflow.open_run(tmp_path / "dask/out"), threaded)
+
+
+def test_a_local_cluster_listens_on_loopback_and_ends_with_the_run(tmp_path):
+    settings = SETTINGS | {"input": {"id": ["region", "shop"]}, "hierarchy": [["region"]]}
+    run = psutil.Popen([*COMMAND, "run", write_config(tmp_path / "dask", **settings), "--set", "execution.runner=dask"])
+    wait_for(lambda: list(tmp_path.glob("dask/out/runs/*/.work/staging")))
+    family = [run, *run.children(recursive=True)]
+    addresses = {each.laddr.ip for process in family for each in process.net_connections() if each.status == "LISTEN"}
+    assert addresses == {"127.0.0.1"}
+    assert run.wait(240) == 0
+    wait_for(lambda: not any(map(is_alive, family)), 20)
+    assert_same_tables(
+        arimaflow.open_run(tmp_path / "dask/out"), forecast_flow(write_config(tmp_path / "threads", **settings))
+    )
