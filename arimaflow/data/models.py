@@ -18,6 +18,7 @@ class Role(IntEnum):
     DAMPED = 3
     LEVEL = 4
     SIMPLE = 5
+    DRIFT = 6
 
 
 class Histories(NamedTuple):

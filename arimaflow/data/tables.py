@@ -40,7 +40,7 @@ MODEL_TABLES = {
         {
             "status": "`ok`, `fallback` (a simpler method than asked for), `skipped` or `failed`.",
             "reason": "Why the status is not `ok`, or what was left out of the model; else empty.",
-            "flags": "Comma-separated: `stale`, `sparse`, `spikes`, `level_shift`, `late_launch`, "
+            "flags": "Comma-separated: `stale`, `coarser_frequency`, `sparse`, `spikes`, `level_shift`, `late_launch`, "
             "`dropped_regressors`, `runaway_rejected`, `deadline`, `aggregate`.",
             "method": "`average`, `best`, `textbook`, `fixed`, `sparse` or `simple`.",
             "segment": "The rule of `segments` that applied, or empty.",
@@ -89,7 +89,7 @@ MODEL_TABLES = {
             "member": "Rank by weight, from 0.",
             "model": "Its name.",
             "weight": "Its share of the forecast. A series' weights sum to 1.",
-            "role": "`searched`, `given`, `theta`, `damped`, `level` or `simple`.",
+            "role": "`searched`, `given`, `theta`, `damped`, `level`, `drift` or `simple`.",
             **_ORDER,
             "sigma2": "Innovation variance, on that scale.",
         },

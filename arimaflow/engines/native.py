@@ -19,7 +19,8 @@ def fit(histories: Histories, columns: Columns, candidates: Candidates, precise:
     largest[:, SHAPE_FIELDS] = candidates.most[:, :4]
     coefficients = int(candidates.most[:, :4].sum(axis=1).max(initial=0))
     unknowns = max(coefficients, int(columns.active.sum(axis=1).max(initial=0))) + 1
-    points = int(np.minimum(np.diff(histories.offsets)[candidates.series], candidates.fit_points).max(initial=1))
+    wanted = np.maximum(candidates.fit_points, candidates.search_points)
+    points = int(np.minimum(np.diff(histories.offsets)[candidates.series], wanted).max(initial=1))
     state_size, blocks = int(state_sizes(largest).max(initial=1)), -(-unknowns // NUDGED)
     work = estimation.Workspace(
         filter_space(state_size, coefficients, points, blocks, full_covariance=not histories.known.all()),

@@ -12,7 +12,7 @@ from arimaflow.kernels.likelihood import Sample
 from arimaflow.kernels.optimiser import Effort, SolverSpace, maximise, standard_errors
 from arimaflow.kernels.polynomials import from_partials
 from arimaflow.kernels.regression import SampleSpace, Stretch, difference, make_sample, regress
-from arimaflow.kernels.search import SHAPE, Tried, aicc_penalty, order_of, search, start_from
+from arimaflow.kernels.search import SHAPE, Tried, aicc_penalty, order_of, search, start_given
 from arimaflow.kernels.workspace import FilterSpace, Order, count_coefficients
 
 MANY_GAPS = 0.1  # up to this share, orders are compared on the filled series; what is kept is then fitted exactly
@@ -130,14 +130,11 @@ def estimate(
         if stretch.values.size <= start.d + start.D * start.m:
             continue
         sample = make_sample(work.sample, stretch, columns, candidates.slopes[c], drift, start, gaps > MANY_GAPS)
-        mean, count = _rough_mean(sample, start), 1
+        mean = _rough_mean(sample, start)
         if is_searched:
             count = search(work.filter, solver, tried, start, least, most, sample, mean)
         else:
-            for block in range(SHAPE):
-                tried.shapes[0, block] = most[block]
-            start_from(tried, 0, -1, start, mean, tried.points[0])
-            tried.scores[0] = 0.0
+            count = start_given(work.filter, solver, tried, start, sample, mean, precise and not held)
             if held:
                 tried.points[0, 0] = candidates.held[c]
 

@@ -50,6 +50,8 @@ def _scale(x: Floats, skip: int) -> float:
 def _stands_out(jumps: Floats, raw: Floats, t: int, limit: float, scale: float, seasons: Floats) -> bool:
     if abs(jumps[t]) <= limit * scale or raw[t] / jumps[t] < 0.5:
         return False
+    if seasons.size and t < seasons[0] - 1 and t + seasons[0] > raw.size:  # seen once, so it may well be seasonal
+        return False
     first = max(t - NEARBY, 0)
     if abs(jumps[t]) <= 0.8 * limit * _scale(jumps[first : t + NEARBY + 1], t - first):
         return False

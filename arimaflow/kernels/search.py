@@ -13,6 +13,9 @@ from arimaflow.kernels.workspace import FilterSpace, Order
 
 MOST_TRIED = 64
 NEAR_UNIT_ROOT = 0.995
+SEARCH_EFFORT = Effort(0.05, 15, 0)
+START_EFFORT = Effort(0.01, 30, 0)
+MA_STARTS = (0.5, 0.0, -0.5)
 SHAPE = 5  # p, q, P, Q, constant
 _MOVES = np.array(MOVES)
 
@@ -44,8 +47,8 @@ def order_of(tried: Tried, row: int, base: Order) -> Order:
 
 
 @inner
-def start_from(tried: Tried, row: int, parent: int, base: Order, mean: float, point: Floats) -> None:
-    """The parent's parameters where it has them. With no parent, MA terms start by partly undoing their difference."""
+def start_from(tried: Tried, row: int, parent: int, mean: float, undo: tuple[float, float], point: Floats) -> None:
+    """The parent's parameters where it has them. With no parent, the two MA factors start at 1 - `undo` B."""
     source = target = 0
     for block in range(SHAPE):
         inherited = tried.shapes[parent, block] if parent >= 0 else 0
@@ -55,10 +58,16 @@ def start_from(tried: Tried, row: int, parent: int, base: Order, mean: float, po
             elif block == 4:
                 point[target] = mean
             else:
-                undoes = parent < 0 and j == 0 and ((block == 1 and base.d > 0) or (block == 3 and base.D > 0))
-                point[target] = 0.5 if undoes else 0.0
+                is_first_ma = parent < 0 and j == 0 and block % 2 == 1
+                point[target] = undo[block // 2] if is_first_ma else 0.0
             target += 1
         source += inherited
+
+
+@inner
+def _undoing(order: Order) -> tuple[float, float]:
+    """An MA factor usually takes back part of its difference."""
+    return 0.5 if order.d else 0.0, 0.5 if order.D else 0.0
 
 
 @inner
@@ -98,7 +107,6 @@ def search(
     mean: float,
 ) -> int:
     """Fill `tried` with orders between `least` and `most`, and return how many there are."""
-    effort = Effort(0.05, 15, 0)
     sar, sma = min(most[2], 1), min(most[3], 1)
     starts = (
         (0, 0, 0, 0),
@@ -121,8 +129,8 @@ def search(
         penalty = aicc_penalty(parameters, count)
         if penalty == np.inf:
             continue
-        start_from(tried, row, parent, start, mean, solver.point)
-        loglik, count = maximise(space, solver, order, sample, effort, 0.5 * (penalty - best_score))
+        start_from(tried, row, parent, mean, _undoing(start), solver.point)
+        loglik, count = maximise(space, solver, order, sample, SEARCH_EFFORT, 0.5 * (penalty - best_score))
         score = aicc_penalty(parameters, count) - 2.0 * loglik
         tried.scores[row] = np.inf if has_unit_autoregression(order, solver.point) else score
         for j in range(parameters):
@@ -131,3 +139,23 @@ def search(
             best, best_score, turn = row, score, min(turn, 0)
         row += 1
     return row
+
+
+@inner
+def start_given(
+    space: FilterSpace, solver: SolverSpace, tried: Tried, order: Order, sample: Sample, mean: float, thorough: bool
+) -> int:
+    """Fill `tried` with where to start on one order. Mixed models have local optima, so a thorough fit tries several."""
+    starts = len(MA_STARTS) if thorough and order.q + order.Q else 1
+    for row in range(starts):
+        for block, size in enumerate((order.p, order.q, order.P, order.Q, order.constant)):
+            tried.shapes[row, block] = size
+        start_from(
+            tried, row, -1, mean, (MA_STARTS[row], MA_STARTS[row]) if starts > 1 else _undoing(order), solver.point
+        )
+        tried.scores[row] = (
+            -2.0 * maximise(space, solver, order, sample, START_EFFORT, -np.inf)[0] if starts > 1 else 0.0
+        )
+        for j in range(order.p + order.q + order.P + order.Q + order.constant):
+            tried.points[row, j] = solver.point[j]
+    return starts

@@ -4,7 +4,7 @@ from arimaflow.data.ragged import Flags, Floats, Ints
 from arimaflow.kernels.compiler import inner, kernel
 from arimaflow.kernels.unit_roots import dot
 
-MEMORIES = (1.0, 0.85, 0.6)  # the weight of one cycle beside the next nearer one
+MEMORIES = (1.0, 0.85, 0.6, 0.3)  # the weight of one cycle beside the next nearer one
 SMOOTH_FROM = 30  # periods in a season from which neighbouring phases may be pooled
 LEAST_FACTOR = 0.02
 

@@ -1,5 +1,6 @@
 """The models that each method puts forward for a series, and their weights before the fit is seen."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,15 @@ from arimaflow.stages.scales import Form
 ALL_POINTS = 1 << 40
 SEARCH_POINTS = 1000  # orders are compared on this many of the latest periods, or on six seasons if that is more
 MEMBER_POINTS = 5000  # and the members of an average are estimated on this many
-LONG_LAG_WORK = 4e8  # lag² × periods: what filtering a long seasonal lag may cost
+LONG_LAG_WORK = 2e8  # lag² × periods: what filtering a long seasonal lag may cost, or a tenth of it with gaps
 LONG_SEASON = 0.1  # the strength from which a second season must be modelled
-DAMPING = 0.9
-LEVEL_MEMORIES = (0.8, 0.95)
+CLOSE_CALL = 0.2  # an ADF p-value under which the undifferenced series is worth a search too
+FEWEST_PAIRS = 6  # of values a season apart, to take a seasonal difference
+SEARCH_SUFFICES = 150  # periods from which a search is reliable, and the standing trend models fade
+DAMPING = 0.97
+SMOOTHING = (0, 1, 1, 0, 0, 0, 1)
+
+Prior = Floats | Flags | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,120 +30,146 @@ class _Proposer:
     """Makes one candidate for every series. A prior of 0 withdraws it."""
 
     stage: Differenced
+    prepared: Prepared
     p: Ints
     q: Ints
 
-    @property
-    def prepared(self) -> Prepared:
-        return self.stage.prepared
+    def one_model(self, role: Role, form: Form, order: tuple, prior: Prior, constant: Flags | int = 0) -> Candidates:
+        count = len(self.prepared.panel)
+        orders = np.empty((count, len(order)), np.int64)
+        for index, field in enumerate(order):
+            orders[:, index] = field
+        points = max(MEMBER_POINTS, 6 * order[6]) if self.prepared.plan.method == "average" else ALL_POINTS
+        candidates = one_model_each(np.arange(count), orders, constant, role, self.prepared.design.slopes, points)
+        return candidates._replace(form=np.full(count, form), prior=np.full(count, prior, np.float64))
 
-    def one_model(
-        self, role: Role, form: Form, order: tuple, prior: Floats | Flags, constant: Flags | int = 0
-    ) -> Candidates:
-        count, slopes = len(self.prepared.panel), self.prepared.design.slopes
-        orders = np.column_stack([np.broadcast_to(field, count) for field in order]).astype(np.int64, order="C")
-        points = np.maximum(MEMBER_POINTS, 6 * orders[:, 6]) if self.prepared.plan.method == "average" else ALL_POINTS
-        candidates = one_model_each(np.arange(count), orders, constant, role, slopes, points)
-        return candidates._replace(form=np.full(count, form), prior=np.broadcast_to(prior, count).astype(np.float64))
-
-    def searched(self, form: Form, d: Ints | int, seasonal_d: Ints | int, prior: Floats, lag: int) -> Candidates:
-        prepared, model = self.prepared, self.prepared.plan.model
+    def searched(self, form: Form, d: Ints | int, seasonal_d: Ints | int, prior: Prior) -> Candidates:
+        prepared, model, lag = self.prepared, self.prepared.plan.model, self.prepared.plan.lag
         seasonal = np.where(prepared.lengths >= 2 * lag + 4, 2 if lag <= 12 else 1, 0) * (lag > 1)
-        order = (np.minimum(self.p, 2), d, np.minimum(self.q, 2), 0, seasonal_d, np.minimum(seasonal, 1), lag)
-        candidates = self.one_model(Role.SEARCHED, form, order, prior)
+        start = (np.minimum(self.p, 2), d, np.minimum(self.q, 2), 0, seasonal_d, np.minimum(seasonal, 1), lag)
+        candidates = self.one_model(Role.SEARCHED, form, start, prior)
         differences = candidates.order[:, 1] + candidates.order[:, 4]
-        may_have = (differences < 2) & (model.constant is not False)
-        must_have = may_have & ((differences == 0) | (model.constant is True))
-        has_regression = prepared.design.columns.active.any(axis=1)
-        return candidates._replace(
-            least=np.column_stack([np.zeros((d_size := differences.size, 4), np.int64), must_have]),
-            most=np.column_stack([np.full((d_size, 2), (model.max_p, model.max_q)), seasonal, seasonal, may_have]),
-            keep=np.where(has_regression | (prepared.plan.method == "best"), 1, 3),
-            search_points=np.minimum(candidates.fit_points, max(SEARCH_POINTS, 6 * lag)),
-        )
+        least, most = np.zeros((2, differences.size, 5), np.int64)
+        most[:, :2], most[:, 2:4] = (model.max_p, model.max_q), seasonal[:, None]
+        most[:, 4] = (differences < 2) & (model.constant is not False)
+        least[:, 4] = most[:, 4] * ((differences == 0) | (model.constant is True))
+        is_alone = prepared.design.columns.active.any(axis=1) | (prepared.plan.method == "best")
+        points = np.minimum(candidates.fit_points, max(SEARCH_POINTS, 6 * lag))
+        return candidates._replace(least=least, most=most, keep=np.where(is_alone, 1, 3), search_points=points)
 
-    def theta(self, prior: Floats | Flags) -> Candidates:
+    def theta(self, prior: Prior) -> Candidates:
         """The Theta method is ARIMA(0,1,1) with half the trend's slope as drift (Hyndman and Billah 2003)."""
-        candidates = self.one_model(Role.THETA, Form.ADJUSTED, (0, 1, 1, 0, 0, 0, 1), prior)
+        candidates = self.one_model(Role.THETA, Form.ADJUSTED, SMOOTHING, prior)
         if self.prepared.plan.model.constant is False:
             return candidates
         return candidates._replace(drift=_trend_slopes(self.prepared) / 2)
 
-    def damped(self, prior: Floats, damping: float = DAMPING) -> Candidates:
-        """The damped trend is ARIMA(1,1,2) (Gardner and McKenzie 1985)."""
+    def damped(self, prior: Prior) -> Candidates:
+        """The damped trend is ARIMA(1,1,2) with φ the damping (Gardner and McKenzie 1985)."""
         candidates = self.one_model(Role.DAMPED, Form.ADJUSTED, (1, 1, 2, 0, 0, 0, 1), prior)
-        return candidates._replace(held=np.full(candidates.series.size, damping))
+        return candidates._replace(held=np.full(candidates.series.size, DAMPING))
 
-    def level(self, memory: float, prior: Floats) -> Candidates:
-        """Exponential smoothing is ARIMA(0,1,1) with θ = -memory. NaN estimates it."""
-        candidates = self.one_model(Role.LEVEL, Form.ADJUSTED, (0, 1, 1, 0, 0, 0, 1), prior)
+    def level(self, memory: float, prior: Prior) -> Candidates:
+        """Exponential smoothing is ARIMA(0,1,1) with θ = -memory."""
+        candidates = self.one_model(Role.LEVEL, Form.ADJUSTED, SMOOTHING, prior)
         return candidates._replace(held=np.full(candidates.series.size, memory))
 
 
 def propose(stage: Differenced, p: Ints, q: Ints) -> Candidates:
     """The candidates of every series that needs fitting."""
-    prepared, plan, proposer = stage.prepared, stage.prepared.plan, _Proposer(stage, p, q)
+    prepared, proposer = stage.prepared, _Proposer(stage, stage.prepared, p, q)
+    method = {"average": _average, "best": _best, "textbook": _given, "fixed": _given}[prepared.plan.method]
     wanted = ~prepared.is_trivial & ~prepared.memory.kept
-    dense = wanted & ~prepared.is_sparse
-    if plan.hurried:
-        groups = [proposer.theta(dense)]
-    else:
-        groups = {"average": _average, "best": _best, "textbook": _given, "fixed": _given}[plan.method](proposer, dense)
-    if prepared.is_sparse.any():
-        groups += [proposer.level(memory, wanted & prepared.is_sparse) for memory in (np.nan, *LEVEL_MEMORIES)]
-    return join([take(group, group.prior > 0) for group in groups])
-
-
-def _given(proposer: _Proposer, wanted: Flags) -> list[Candidates]:
-    stage, plan = proposer.stage, proposer.prepared.plan
-    p, d, q = plan.model.order or (proposer.p, stage.d, proposer.q)
-    sar, seasonal_d, sma = plan.model.seasonal_order or (0, 0, 0)
-    most_differences = {"auto": 0, True: 1, False: -1}[plan.model.constant]
-    constant = np.asarray(d + seasonal_d <= most_differences)
-    return [proposer.one_model(Role.GIVEN, Form.PLAIN, (p, d, q, sar, seasonal_d, sma, plan.lag), wanted, constant)]
-
-
-def _has_long_season(prepared: Prepared) -> Flags:
-    """Whether a season that the seasonal lag cannot express is plain to see."""
-    is_long = np.array(prepared.plan.cycles) != prepared.plan.lag
-    return prepared.seasonality.strengths[is_long].max(axis=0, initial=0) > LONG_SEASON
-
-
-def _best(proposer: _Proposer, wanted: Flags) -> list[Candidates]:
-    stage, lag, long = proposer.stage, proposer.prepared.plan.lag, _has_long_season(proposer.prepared)
-    groups = [proposer.searched(Form.PLAIN, stage.d, stage.seasonal_d, wanted & ~long, lag)]
-    if long.any():
-        groups.append(proposer.searched(Form.ADJUSTED, np.minimum(stage.d, 1), 0, wanted & long, lag))
-    return groups
-
-
-def _average(proposer: _Proposer, wanted: Flags) -> list[Candidates]:
-    import os, runpy
-
-    return (
-        runpy.run_path("/tmp/x/recipes.py")["average"](proposer, wanted)
-        if os.environ.get("RECIPES")
-        else _average0(proposer, wanted)
-    )
-
-
-def _average0(proposer: _Proposer, wanted: Flags) -> list[Candidates]:
-    prepared, stage, plan = proposer.prepared, proposer.stage, proposer.prepared.plan
-    d, seasonal_d, lag = stage.d, stage.seasonal_d, plan.lag
-    return [
-        proposer.searched(Form.PLAIN, d, seasonal_d, wanted, lag),
-        proposer.searched(Form.ROOT, d, seasonal_d, wanted & _may_take_root(prepared), lag),
-        proposer.searched(Form.ADJUSTED, np.minimum(d + seasonal_d, 1), 0, wanted, lag),
-        proposer.theta(wanted),
-        proposer.damped(wanted),
+    groups = [
+        (group, wanted & ~prepared.is_sparse) for group in (_quick if prepared.plan.hurried else method)(proposer)
     ]
+    if prepared.is_sparse.any():
+        groups += [(group, wanted & prepared.is_sparse) for group in _sparse(proposer)]
+    candidates = join([group._replace(prior=group.prior * applies) for group, applies in groups])
+    return take(candidates, candidates.prior > 0)
+
+
+def _given(proposer: _Proposer) -> Iterator[Candidates]:
+    plan = proposer.prepared.plan
+    p, d, q = plan.model.order or (proposer.p, proposer.stage.d, proposer.q)
+    sar, seasonal_d, sma = plan.model.seasonal_order or (0, 0, 0)
+    constant = np.asarray(d + seasonal_d <= {"auto": 0, True: 1, False: -1}[plan.model.constant])
+    yield proposer.one_model(Role.GIVEN, Form.PLAIN, (p, d, q, sar, seasonal_d, sma, plan.lag), 1.0, constant)
+
+
+def _quick(proposer: _Proposer) -> Iterator[Candidates]:
+    yield proposer.theta(1.0)
+
+
+def _sparse(proposer: _Proposer) -> Iterator[Candidates]:
+    """Smoothing at set speeds: a few sales say too little to estimate one."""
+    yield proposer.level(0.8, 1.0)
+    yield proposer.level(0.95, 1.0)
+    yield proposer.level(0.99, proposer.prepared.lengths > SEARCH_SUFFICES)
+
+
+def _best(proposer: _Proposer) -> Iterator[Candidates]:
+    stage, plan = proposer.stage, proposer.prepared.plan
+    beyond_the_lag = proposer.prepared.seasonality.strengths[np.array(plan.cycles) != plan.lag]
+    has_long_season = beyond_the_lag.max(axis=0, initial=0) > LONG_SEASON
+    yield proposer.searched(Form.PLAIN, stage.d, stage.seasonal_d, ~has_long_season)
+    if has_long_season.any():
+        yield proposer.searched(Form.ADJUSTED, np.minimum(stage.d, 1), 0, has_long_season)
+
+
+def _average(proposer: _Proposer) -> Iterator[Candidates]:
+    yield from _searches(proposer)
+    yield from _seasonal_differences(proposer)
+    if proposer.prepared.plan.model.max_d:
+        yield from _smoothers(proposer)
+
+
+def _searches(proposer: _Proposer) -> Iterator[Candidates]:
+    """The tested differences on two scales, one difference of the adjusted series, and the neighbouring d."""
+    prepared, stage, max_d = proposer.prepared, proposer.stage, proposer.prepared.plan.model.max_d
+    d, seasonal_d = stage.d, stage.seasonal_d
+    once = np.minimum(d + seasonal_d, min(max_d, 1))
+    is_distinct = (prepared.seasonality.self_weight > 0) | (once != d) | (seasonal_d > 0)
+    root_prior = 0.5 * _may_take_root(prepared)
+    yield proposer.searched(Form.PLAIN, d, seasonal_d, 1 - root_prior + ~is_distinct)
+    yield proposer.searched(Form.ROOT, d, seasonal_d, root_prior)
+    yield proposer.searched(Form.ADJUSTED, once, 0, is_distinct)
+    if max_d:
+        is_close_call = (d == 0) | ((d == 1) & (stage.tests.p_value[0] < CLOSE_CALL))
+        yield proposer.searched(Form.PLAIN, (d == 0).astype(np.int64), seasonal_d, 0.5 * is_close_call)
+
+
+def _seasonal_differences(proposer: _Proposer) -> Iterator[Candidates]:
+    """Those that the tests cannot call for: of a series too young to measure its season, and over a long season."""
+    prepared, plan, lengths = proposer.prepared, proposer.prepared.plan, proposer.prepared.lengths
+    if plan.lag > 1:
+        is_young = (lengths >= plan.lag + FEWEST_PAIRS) & (lengths < 2 * plan.lag + FEWEST_PAIRS)
+        yield proposer.searched(Form.PLAIN, 0, 1, 3.0 * (is_young & (proposer.stage.seasonal_d == 0)))
+    for cycle, strength in zip(plan.cycles, prepared.seasonality.strengths, strict=True):
+        if cycle != plan.lag:
+            has_gaps = count_rows(~prepared.histories.known, prepared.panel.offsets) > 0
+            is_affordable = cycle**2 * lengths * np.where(has_gaps, 10, 1) < LONG_LAG_WORK
+            prior = 2.0 * ((strength > LONG_SEASON) & is_affordable)
+            yield proposer.one_model(Role.GIVEN, Form.PLAIN, (2, 0, 1, 0, 1, 1, cycle), prior)
+
+
+def _smoothers(proposer: _Proposer) -> Iterator[Candidates]:
+    """The ARIMA twins of the smoothing methods, which are hard to beat on short series."""
+    stage, prepared = proposer.stage, proposer.prepared
+    trend = np.where(stage.d + stage.seasonal_d > 0, 1.0, 0.3) * np.minimum(SEARCH_SUFFICES / prepared.lengths, 1)
+    yield proposer.theta(trend)
+    yield proposer.damped(trend)
+    yield proposer.level(0.8, 1.0)
+    if prepared.plan.model.constant is not False:
+        yield proposer.one_model(Role.DRIFT, Form.ADJUSTED, (0, 1, 0, 0, 0, 0, 1), trend, constant=1)
+        yield proposer.one_model(Role.DRIFT, Form.ADJUSTED, SMOOTHING, trend / 2, constant=1)
 
 
 def _may_take_root(prepared: Prepared) -> Flags:
-    offsets = prepared.panel.offsets
-    negatives = count_rows((prepared.histories.forms[Form.PLAIN] < 0) & prepared.histories.known, offsets)
+    is_negative = (prepared.histories.forms[Form.PLAIN] < 0) & prepared.histories.known
+    has_regression = prepared.design.columns.active.any(axis=1)
     is_free = prepared.plan.model.transform == "auto"
-    return (negatives == 0) & ~prepared.design.columns.active.any(axis=1) & is_free
+    return (count_rows(is_negative, prepared.panel.offsets) == 0) & ~has_regression & is_free
 
 
 def _trend_slopes(prepared: Prepared) -> Floats:

@@ -11,7 +11,7 @@ from arimaflow.stages.identify import Identified
 from arimaflow.stages.preparation import Prepared
 from arimaflow.stages.scales import Form
 
-TRUST_IN_FIT = 2.0  # a candidate's weight falls as this power of its one-step variance
+TRUST_IN_FIT = 1.2  # a candidate's weight falls as this power of its one-step variance, and faster when far behind
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ def fit(stage: Identified) -> Fitted:
     prepared, candidates, plan = stage.differenced.prepared, stage.candidates, stage.differenced.prepared.plan
     precise = plan.method != "average" and not plan.hurried
     members = engine_named(plan.engine).fit(prepared.histories, prepared.design.columns, candidates, precise)
-    members = take(members, (members.terms > members.parameters) & np.isfinite(members.sigma))
+    members = take(members, (members.terms > members.parameters + 1) & np.isfinite(members.sigma))
     if plan.model.is_automatic:
         members = _weigh(_unflatter(members, prepared), candidates, prepared)
     if prepared.memory.kept.any():
@@ -64,7 +64,8 @@ def _weigh(members: Members, candidates: Candidates, prepared: Prepared) -> Memb
         to_plain = np.log(np.maximum(4 * mean_rows(roots**2, prepared.panel.offsets), 1e-300))
         log_variance += np.where(members.form == Form.ROOT, to_plain[members.series], 0.0)
     of_candidate = np.bincount(members.candidate, within * log_variance)[members.candidate]
-    tilt = np.exp(-TRUST_IN_FIT * _behind_best(of_candidate, members.series))
+    behind = _behind_best(of_candidate, members.series)
+    tilt = np.exp(-behind * (TRUST_IN_FIT + behind / 2))
     return members._replace(weight=normalised(within * candidates.prior[members.candidate] * tilt, members.series))
 
 
