@@ -37,7 +37,7 @@ class Candidates(NamedTuple):
     role: Ints
     prior: Floats  # its share of the series' weight before the fit is seen
     order: Ints  # (candidates, 7): p, d, q, P, D, Q, m. The differences hold; the rest is where a search starts
-    least: Ints  # (candidates, 5): p, q, P, Q, and 1 for a constant
+    least: Ints  # (candidates, 5): p, q, P, Q, and 1 for a constant. A mean, unlike a drift, cannot be left open
     most: Ints
     drift: Floats  # per period, to use as it is; NaN for none
     held: Floats  # for an AR(1) part, φ; else for an MA(1) part, -θ; to use as it is. NaN to estimate it

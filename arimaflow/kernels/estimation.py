@@ -113,6 +113,7 @@ def estimate(
 ) -> None:
     """Fill `keep` rows of `members` for each candidate. A row that is not used keeps its NaN log-likelihood."""
     solver, tried, row = work.solver, work.tried, 0
+    tolerated_gaps = 0.01 if precise else MANY_GAPS
     for c in range(candidates.series.size):
         series, form, least, most = candidates.series[c], candidates.form[c], candidates.least[c], candidates.most[c]
         given, first_row = candidates.order[c], row
@@ -129,7 +130,7 @@ def estimate(
         stretch, gaps = _stretch(histories, series, form, candidates.search_points[c], start, work.sample.column)
         if stretch.values.size <= start.d + start.D * start.m:
             continue
-        sample = make_sample(work.sample, stretch, columns, candidates.slopes[c], drift, start, gaps > MANY_GAPS)
+        sample = make_sample(work.sample, stretch, columns, candidates.slopes[c], drift, start, gaps > tolerated_gaps)
         mean = _rough_mean(sample, start)
         if is_searched:
             count = search(work.filter, solver, tried, start, least, most, sample, mean)

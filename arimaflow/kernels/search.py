@@ -113,6 +113,8 @@ def search(
         (0, min(most[1], 1), 0, sma),
         (start.p, start.q, start.P, start.Q),
         (min(most[0], 1), 0, sar, 0),
+        (min(most[0], 2), 0, sar, 0),  # steps of one cannot see a second lag that the first does not hint at
+        (0, min(most[1], 2), 0, sma),
     )
     row, best, best_score, count, turn = 0, -1, np.inf, sample.values.size, -len(starts)
     while turn < len(_MOVES) and row < MOST_TRIED and (turn < 0 or best >= 0):

@@ -12,6 +12,7 @@ from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Floats, Ints
 from arimaflow.data.settings import Settings
 from arimaflow.stages import fingerprints
+from arimaflow.stages.candidates import FEWEST_PAIRS
 from arimaflow.stages.difference import difference
 from arimaflow.stages.fit import fit
 from arimaflow.stages.identify import identify
@@ -20,15 +21,17 @@ from arimaflow.stages.plan import Plan, split_by_segment
 from arimaflow.stages.projection import Projection, project
 
 SAMPLE_SIZE = 1000
-CASES = {"native": 400, "statsmodels": 40, "pmdarima": 40}  # held-out forecasts to aim for; `average` takes all
-MOST_ORIGINS = 4
-MOST_POINTS = 500_000
-CASE_POINTS = 4000  # the latest periods that one held-out fit sees, or four seasons if that is more
+MOST_CASES = {"native": SAMPLE_SIZE, "statsmodels": 24, "pmdarima": 24}  # held-out forecasts
 CASES_AT_ONCE = {"native": 250, "statsmodels": 2, "pmdarima": 2}
+MOST_ORIGINS = {"native": 4, "statsmodels": 1, "pmdarima": 1}  # of one series
+POINTS = (60_000, 300_000)  # all cases together see as many periods as the sample has, within these limits
+CASE_POINTS = 2000  # the latest periods that one case sees, or four seasons if that is more
 FEWEST_POINTS = 8
 POOLS = ("short", "long", "sparse")
 SHORT = 36
-PRIOR_CASES = 12.0  # the evidence that moves a correction half way
+FACTOR_RANGE = (0.5, 10.0)
+PRIOR_CASES = 6.0  # the evidence that moves a correction half way
+SAMPLING_VARIANCE = 1.5  # of the log of a quantile of normal errors, times the cases; about 0.9, and made cautious
 
 
 class Cases(NamedTuple):
@@ -49,7 +52,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Calibration:
-    """What each width is multiplied by: per segment, as (pools, sides, levels, reach)."""
+    """What each width is multiplied by: per segment, as (pools, levels, reach)."""
 
     factors: dict[str, Floats] = field(default_factory=dict)
 
@@ -68,11 +71,11 @@ class Calibration:
         return cls({segment: np.array(factors) for segment, factors in json.loads(text).items()})
 
     def factors_of(self, projection: Projection) -> Floats:
-        """In the shape of the projection's widths."""
+        """As (levels, series, reach)."""
         factors = self.factors.get(projection.prepared.plan.segment)
         if factors is None:
-            return np.ones_like(projection.widths)
-        return np.moveaxis(factors[_pools(projection, projection.prepared.lengths)], 0, 2)
+            return np.ones_like(projection.widths[0])
+        return np.moveaxis(factors[_pools(projection, projection.prepared.lengths)], 0, 1)
 
 
 def _pools(projection: Projection, lengths: Ints) -> Ints:
@@ -101,18 +104,20 @@ def _case_points(plan: Plan) -> int:
 def _origins(panel: Panel, plan: Plan) -> tuple[Ints, Ints]:
     """Which series to cut, and to what length. Origins are staggered, so that one shock does not decide everything."""
     hashes = fingerprints.of_ids(panel)
-    two_seasons = 2 * plan.lag if plan.lag > 1 else 0
-    floor = np.maximum(FEWEST_POINTS, np.maximum(panel.lengths // 2, two_seasons * (panel.lengths > two_seasons)))
+    seasonal = 2 * plan.lag + FEWEST_PAIRS  # a cut should not take away what the real forecast has
+    floor = np.select([panel.lengths > seasonal, panel.lengths > 2 * plan.lag], [seasonal, 2 * plan.lag], 0)
+    floor = np.maximum(floor, np.maximum(FEWEST_POINTS, panel.lengths // 2))
     eligible = np.flatnonzero((panel.problems == "") & (panel.lengths > floor))
-    wanted = SAMPLE_SIZE if plan.method == "average" and plan.engine == "native" else CASES[plan.engine]
-    eligible = eligible[np.argsort(hashes[eligible] % 1_000_003, kind="stable")[:wanted]]
-    turns = int(np.clip(CASES[plan.engine] // max(eligible.size, 1), 1, MOST_ORIGINS))
+    eligible = eligible[np.argsort(hashes[eligible] % 1_000_003, kind="stable")]
+    turns = MOST_ORIGINS[plan.engine]
     rows, turn = np.tile(eligible, turns), np.repeat(np.arange(turns), eligible.size)
-    room = (panel.lengths - floor)[rows]
-    back = np.minimum(plan.reach, room)
-    stagger = np.minimum(room - back, plan.reach * turns)
-    back += (stagger * (turn + hashes[rows] % 101 / 100) / turns).round().astype(np.int64)
-    affordable = np.cumsum(np.minimum(panel.lengths[rows], _case_points(plan))) <= MOST_POINTS
+    back = np.minimum(plan.reach, (panel.lengths - floor)[rows])
+    spare = np.minimum(panel.lengths - floor, panel.lengths // 3)[rows] - back
+    back += (spare.clip(0, turns * plan.reach) * (turn + hashes[rows] % 101 / 100) / turns).round().astype(np.int64)
+    cost = np.minimum(panel.lengths[rows], _case_points(plan))
+    affordable = (np.cumsum(cost) - cost < np.clip(panel.values.size, *POINTS)) & (
+        np.arange(rows.size) < MOST_CASES[plan.engine]
+    )
     return np.unique(np.column_stack([rows, panel.lengths[rows] - back])[affordable], axis=0).T.copy()
 
 
@@ -141,7 +146,7 @@ def _factors(cases: Cases, levels: list[float], until: int | None) -> Floats:
     if until is not None:
         scores = np.where((cases.origin[:, None] + steps <= until)[:, None], scores, np.nan)
     knots = np.unique(np.geomspace(1, reach, 8).round())
-    factors = np.ones((len(POOLS), 2, len(levels), reach))
+    factors = np.ones((len(POOLS), len(levels), reach))
     for pool in np.unique(cases.pool):
         for index, level in enumerate(levels):
             pooled = np.abs(scores[cases.pool == pool, index])
@@ -150,13 +155,15 @@ def _factors(cases: Cases, levels: list[float], until: int | None) -> Floats:
             ]
             found = [pair for pair in found if np.isfinite(pair[1])]
             if found:
-                factors[pool, :, index] = np.exp(np.interp(steps, *zip(*found, strict=True)))
+                factors[pool, index] = np.exp(np.interp(steps, *zip(*found, strict=True)))
     return factors
 
 
 def _log_factor(scores: Floats, level: float) -> float:
+    """The quantile of the scores, shrunk to no correction as far as chance or thin evidence could explain it."""
     seen = ~np.isnan(scores)
     cases = seen.any(axis=1).sum()
     if not cases:
         return np.nan
-    return np.log(np.quantile(scores[seen].clip(0.5, 10), level / 100)) * cases / (cases + PRIOR_CASES)
+    found = np.log(np.quantile(scores[seen].clip(*FACTOR_RANGE), level / 100))
+    return found * found**2 / (found**2 + SAMPLING_VARIANCE / cases) * cases / (cases + PRIOR_CASES)

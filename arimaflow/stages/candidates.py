@@ -108,10 +108,14 @@ def _sparse(proposer: _Proposer) -> Iterator[Candidates]:
     yield proposer.level(0.99, proposer.prepared.lengths > SEARCH_SUFFICES)
 
 
+def _long_strength(prepared: Prepared) -> Floats:
+    """Of the strongest season that the seasonal lag cannot express."""
+    beyond_the_lag = np.array(prepared.plan.cycles) != prepared.plan.lag
+    return prepared.seasonality.strengths[beyond_the_lag].max(axis=0, initial=0)
+
+
 def _best(proposer: _Proposer) -> Iterator[Candidates]:
-    stage, plan = proposer.stage, proposer.prepared.plan
-    beyond_the_lag = proposer.prepared.seasonality.strengths[np.array(plan.cycles) != plan.lag]
-    has_long_season = beyond_the_lag.max(axis=0, initial=0) > LONG_SEASON
+    stage, has_long_season = proposer.stage, _long_strength(proposer.prepared) > LONG_SEASON
     yield proposer.searched(Form.PLAIN, stage.d, stage.seasonal_d, ~has_long_season)
     if has_long_season.any():
         yield proposer.searched(Form.ADJUSTED, np.minimum(stage.d, 1), 0, has_long_season)
@@ -130,13 +134,15 @@ def _searches(proposer: _Proposer) -> Iterator[Candidates]:
     d, seasonal_d = stage.d, stage.seasonal_d
     once = np.minimum(d + seasonal_d, min(max_d, 1))
     is_distinct = (prepared.seasonality.self_weight > 0) | (once != d) | (seasonal_d > 0)
-    root_prior = 0.5 * _may_take_root(prepared)
-    yield proposer.searched(Form.PLAIN, d, seasonal_d, 1 - root_prior + ~is_distinct)
+    unadjusted = (1 - _long_strength(prepared)) ** 2  # one step ahead, missing a smooth season hardly shows
+    unadjusted[unadjusted < 0.02] = 0
+    root_prior = 0.5 * _may_take_root(prepared) * unadjusted
+    yield proposer.searched(Form.PLAIN, d, seasonal_d, unadjusted - root_prior + ~is_distinct)
     yield proposer.searched(Form.ROOT, d, seasonal_d, root_prior)
     yield proposer.searched(Form.ADJUSTED, once, 0, is_distinct)
     if max_d:
         is_close_call = (d == 0) | ((d == 1) & (stage.tests.p_value[0] < CLOSE_CALL))
-        yield proposer.searched(Form.PLAIN, (d == 0).astype(np.int64), seasonal_d, 0.5 * is_close_call)
+        yield proposer.searched(Form.PLAIN, (d == 0).astype(np.int64), seasonal_d, 0.5 * is_close_call * unadjusted)
 
 
 def _seasonal_differences(proposer: _Proposer) -> Iterator[Candidates]:

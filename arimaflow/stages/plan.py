@@ -16,7 +16,7 @@ from arimaflow.data.settings.model import ModelSettings, Segment
 from arimaflow.stages.holidays import check_holidays
 
 LONGEST_LAG = 60  # a longer season is not searched as seasonal ARIMA terms, whose state it would swell
-LONGEST_FIXED_STATE = 1500
+LONGEST_REACH = {"native": 1500, "statsmodels": 120, "pmdarima": 120}  # of a given seasonal order, in periods
 
 
 @dataclass(frozen=True)
@@ -128,8 +128,8 @@ def check_settings(settings: Settings, calendar: Calendar, id_columns: tuple[str
         sar, differences, sma = plan.model.seasonal_order or (0, 0, 0)
         if sar + differences + sma and plan.lag == 1:
             raise ConfigError("model.seasonal_order needs a season, and the data implies none. Set `model.season`.")
-        if plan.lag * max(sar + differences, sma) > LONGEST_FIXED_STATE:
+        if plan.lag * max(sar + differences, sma) > LONGEST_REACH[plan.engine]:
             raise ConfigError(
-                f"model.seasonal_order reaches back over {LONGEST_FIXED_STATE} periods. Lower it, or use "
-                "`method: average`, which takes long seasons out by decomposition."
+                f"model.seasonal_order reaches back over {LONGEST_REACH[plan.engine]} periods, the limit of the "
+                f"{plan.engine} engine. Lower it, or use `method: average`, which takes long seasons out by decomposition."
             )

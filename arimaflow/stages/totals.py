@@ -21,7 +21,7 @@ def totals_table(projection: Projection, ahead: Ints, forecast: Floats, factors:
     if (sparse := prepared.is_sparse).any():
         widths[:, :, sparse] = sparse_widths(mean[sparse], deviation[sparse] ** 2, plan.levels)
     if steps.size:
-        widths *= np.cumsum(factors, axis=3)[..., steps - 1] / steps
+        widths *= np.cumsum(factors, axis=2)[..., steps - 1] / steps
     columns = banded(prepared, mean, widths, *(limit * steps for limit in limits(prepared)))
     return pa.table(
         {
