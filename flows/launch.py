@@ -34,12 +34,11 @@ def launch(
     from arimaflow.run.job import open_job
 
     with open_job(settings, started, is_backtest) as job:
+        with suppress(OSError):
+            job.read()
+        log.debug("Starting Prefect")
         from arimaflow.flows.forecast import backtest_flow, forecast_flow, opened_job
 
-        if server.is_ours:
-            with suppress(OSError):
-                job.read()
-            log.debug("Starting Prefect")
         flow = backtest_flow if is_backtest else forecast_flow
         token = opened_job.set(job)
         try:

@@ -33,9 +33,9 @@ def write_config(folder, panel=None, **settings):
     """A config in the folder, beside its data."""
     folder.mkdir(parents=True, exist_ok=True)
     (daily_panel() if panel is None else panel).to_parquet(folder / "sales.parquet")
-    reading = {"path": "sales.parquet", "id": "shop", "time": "day", "value": "sales"} | settings.pop("input", {})
+    reading = {"path": "sales.parquet", "id": "shop", "time": "day", "value": "sales"} | settings.get("input", {})
     config = folder / "config.yaml"
-    config.write_text(yaml.safe_dump({"input": reading, "horizon": 7} | settings))
+    config.write_text(yaml.safe_dump({"horizon": 7} | settings | {"input": reading}))
     return config
 
 
@@ -49,7 +49,11 @@ def latest(output):
 def assert_same_tables(first, second):
     assert sorted(first.run.names()) == sorted(second.run.names())
     for name in first.run.names():
-        assert_frame_equal(first.table(name), second.table(name), check_exact=True, obj=name)
+        if name == "state":  # its nested NaNs equal nothing, but they print alike
+            is_same = str(first.run.read(name).to_pylist()) == str(second.run.read(name).to_pylist())
+            assert is_same, name
+        else:
+            assert_frame_equal(first.table(name), second.table(name), check_exact=True, obj=name)
 
 
 def without_server():

@@ -31,9 +31,7 @@ class Job:
     @cached_property
     def pipeline(self) -> Pipeline:
         """The data, read, with the last published run."""
-        # Dask workers must reach the batches. Otherwise, object storage would only be a slower disk.
-        is_shared = self.output.folder.is_local or self.settings.execution.runner == "dask"
-        scratch = str(self.output.scratch) if is_shared else None
+        scratch = str(self.output.scratch) if self.settings.execution.runner == "dask" else None  # workers reach it
         options = {"previous": self.output.latest(), "deadline": Deadline.of(self.settings, self.started)}
         with without_secrets():
             pipeline = self.resources.enter_context(open_pipeline(self.settings, None, scratch, **options))

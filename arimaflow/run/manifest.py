@@ -32,7 +32,6 @@ def start_manifest(settings: Settings, source: Source, previous_run: str | None)
             "data": source.fingerprint,
             "config": fingerprint(redact_tree(settings.model_dump(mode="json", exclude=_OPERATION))),  # type: ignore[arg-type]
             "model": fingerprint(settings.model_dump(mode="json", include=_MODELLING), source.calendar.frequency),
-            "events": events_fingerprint(settings),
         },
         "reading": source.reading.to_dict(),
     }
@@ -47,11 +46,3 @@ def fingerprint(*values: Any) -> str:
 def versions() -> dict[str, str]:
     """The versions of whatever can change a result."""
     return {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
-
-
-def events_fingerprint(settings: Settings) -> str | None:
-    """A hash of the events files that the settings name."""
-    from arimaflow.reading.events import read_events
-
-    paths = sorted({model.holidays.events for model in settings.models if model.holidays and model.holidays.events})
-    return fingerprint([str(read_events(path).to_pydict()) for path in paths]) if paths else None

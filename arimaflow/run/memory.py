@@ -4,6 +4,8 @@ import os
 import time
 from typing import Any
 
+from arimaflow.data.config import merged
+from arimaflow.data.config.secrets import redact
 from arimaflow.data.settings import Settings
 from arimaflow.run.deadline import Deadline
 from arimaflow.run.pipeline import Runner, open_pipeline
@@ -45,7 +47,8 @@ def publish(run: RunTables, location: str | os.PathLike[str]) -> StoredRun:
         spans = draft.parts.put(0, {name: run.read(name) for name in run.names()})
         if calibration := run.calibration():
             draft.keep_calibration(calibration)
-        identity = {"run": draft.name, "previous_run": output.latest_name(), "backtest_run": None}
+        identity: dict[str, Any] = {"run": draft.name, "previous_run": output.latest_name(), "backtest_run": None}
+        identity["config"] = merged(run.manifest["config"], {"output": {"path": redact(str(output.folder))}})
         stored = draft.assemble([Receipt(0, spans=spans)], run.manifest | identity)
         draft.keep_report(render_report(stored))
         output.finish(stored, publish=True)

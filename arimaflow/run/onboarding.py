@@ -9,19 +9,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from arimaflow.analysis.hierarchy import check_levels
 from arimaflow.data.config import load_config, merged
 from arimaflow.data.config.document import Tree, parse_yaml
 from arimaflow.data.settings import Settings
 from arimaflow.reading import Source, open_source
-from arimaflow.run.manifest import events_fingerprint
+from arimaflow.run.inputs import open_input
 
 
 def check_input(settings: Settings) -> str:
     """Read everything that a run would, and describe it."""
-    events_fingerprint(settings)
-    with open_source(settings) as source:
-        check_levels(settings, source.id_columns)
+    with open_input(settings) as (_, source):
         return source.reading.describe()
 
 

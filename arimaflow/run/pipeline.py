@@ -12,14 +12,15 @@ from queue import SimpleQueue
 from typing import Any, Self
 
 from arimaflow.analysis.gate import RunFacts, check_gate
-from arimaflow.analysis.hierarchy import aggregate_settings, build_hierarchy, check_levels
+from arimaflow.analysis.hierarchy import aggregate_settings, build_hierarchy
 from arimaflow.analysis.track_record import TRACK_STATE
 from arimaflow.data.panel import Panel
 from arimaflow.data.settings import Settings
 from arimaflow.data.tables import Tables
-from arimaflow.reading import Source, open_source
+from arimaflow.reading import Source
 from arimaflow.run.batch import Forecasting, Stopwatch, Tracking, Work, process
 from arimaflow.run.deadline import Deadline
+from arimaflow.run.inputs import open_input
 from arimaflow.run.manifest import COUNTS, start_manifest
 from arimaflow.run.sizing import Trim, batch_size
 from arimaflow.run.workers import Workers, start_workers
@@ -225,8 +226,7 @@ def open_pipeline(
     watch = Stopwatch()
     with ExitStack() as stack:
         with watch("read"):
-            source = stack.enter_context(open_source(settings, data, scratch))
-        check_levels(settings, source.id_columns)
+            settings, source = stack.enter_context(open_input(settings, data, scratch))
         warm_up(settings, log.warning)
         workers = stack.enter_context(start_workers(settings, source.series_count))
         yield Pipeline(settings, source, workers, watch=watch, **options)

@@ -15,6 +15,7 @@ NEW, ENDED, REVISED = "shop013", "shop002", "shop005"
 TRUTH = daily_panel(SHOPS, HISTORY + 40)
 SETTINGS = {
     "origin": "latest",
+    "input": {"stale_after": 14},
     "incremental": {"refit_every": 7},
     "execution": {"batch_size": 5},
     "output": {"keep": 5},
