@@ -145,7 +145,7 @@ def grid_of(alias: str) -> Grid:
     if isinstance(offset, offsets.Tick) and offset.nanos >= 1000:
         return Steps(offset.nanos // 1000)
     if isinstance(offset, offsets.Week):
-        return Steps(offset.n * WEEK, FIRST_MONDAY + offset.weekday * DAY)
+        return Steps(offset.n * WEEK, (FIRST_MONDAY + offset.weekday * DAY) % WEEK)
     if name in ("BusinessDay", "CustomBusinessDay") and offset.n == 1:
         return Workdays()
     if name.startswith("SemiMonth") and offset.n == 1:

@@ -55,6 +55,11 @@ class Batch:
     block: Panel | SpilledPanel
     skip: int  # series of the block before the batch's first
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        """Sent to another process, a batch in memory takes only its own series along."""
+        block, skip = (self.load(), 0) if isinstance(self.block, Panel) else (self.block, self.skip)
+        return Batch, (self.index, self.size, self.first_id, self.last_id, block, skip)
+
     def load(self) -> Panel:
         """The batch's series."""
         panel = loaded(self.block)

@@ -8,7 +8,7 @@ from arimaflow.data.errors import InputError
 from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Ints, offsets_of, reduce_rows
 from arimaflow.data.settings.input import InputSettings
-from arimaflow.reading.periods import Points
+from arimaflow.reading.points import Points
 
 _SMALL_COUNT = 10
 _MANY_ABSENT = 0.08
@@ -30,24 +30,27 @@ class Census:
         self._has_zeros = False
         self._lacking_zeros = 0
 
-    def count_values(self, known: Points, series_count: int, settings: InputSettings) -> None:
+    def count_values(self, rows: Points, settings: InputSettings) -> None:
         """Take in the values that a block really has, before any gap is filled."""
+        known = rows.take(~np.isnan(rows.values))
         self.values += known.values.size
         if not known.values.size:
             return
         self._periods.append(_tally(known.positions))
-        counts = np.bincount(known.series, minlength=series_count)
-        offsets = offsets_of(counts[counts > 0])
-        lasts, counts = known.positions[offsets[1:] - 1], np.diff(offsets)
+        counts = np.bincount(known.series)
+        present = np.bincount(rows.series)[: counts.size][counts > 0]
+        counts = counts[counts > 0]
+        offsets = offsets_of(counts)
+        lasts = known.positions[offsets[1:] - 1]
         self.last_positions.update(dict(zip(*(column.tolist() for column in _tally(lasts)), strict=True)))
         self._has_zeros = self._has_zeros or not known.values.all()
         spans = lasts - known.positions[offsets[:-1]] + 1
-        gappy = (spans - counts >= 3) & (spans - counts >= _MANY_ABSENT * spans)
+        gappy = (spans - present >= 3) & (spans - present >= _MANY_ABSENT * spans)
         if settings.missing == "auto" and gappy.any():
             whole = reduce_rows(np.logical_and, known.values == np.floor(known.values), offsets)
             small = reduce_rows(np.add, np.abs(known.values), offsets) <= _SMALL_COUNT * counts
             near_zero = reduce_rows(np.minimum, known.values, offsets) <= 2
-            empty_sums = (settings.resample == "sum") & (spans - counts >= _MANY_ABSENT_SUMS * spans)
+            empty_sums = (settings.resample == "sum") & (spans - present >= _MANY_ABSENT_SUMS * spans)
             self._lacking_zeros += np.count_nonzero(gappy & (whole & small & near_zero | empty_sums))
 
     def count_panel(self, panel: Panel) -> None:

@@ -1,6 +1,7 @@
 """What a cell or a column looks like, before anything is parsed."""
 
 import re
+import unicodedata
 from collections import Counter
 from enum import Enum
 from functools import lru_cache
@@ -9,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from arimaflow.reading import dates
-from arimaflow.reading.numbers import MISSING, NUMBER
+from arimaflow.reading.numerals import MISSING, NUMBER
 from arimaflow.reading.table import decoded, is_text
 from arimaflow.reading.times import CLOCK
 
@@ -34,9 +35,9 @@ class Kind(Enum):
 @lru_cache(maxsize=1 << 14)
 def kind_of_cell(cell: str) -> Kind:
     """A mark for a missing value counts as empty."""
-    cell = cell.strip()
+    cell = unicodedata.normalize("NFKC", cell).strip()
     if _PLAIN_NUMBER.fullmatch(cell):
-        return Kind.DATE if _MONTH_DOT_YEAR.fullmatch(cell) and cell[0] == "0" and cell[1] != "." else Kind.NUMBER
+        return Kind.DATE if _MONTH_DOT_YEAR.fullmatch(cell) and cell[0] == "0" else Kind.NUMBER
     if MISSING.fullmatch(cell):
         return Kind.EMPTY
     if len(cell) > _LONGEST_VALUE or not re.search(r"\d", cell):
@@ -57,7 +58,7 @@ def kind_of(column: pa.ChunkedArray) -> Kind:
         return Kind.EMPTY
     if is_text(column.type):
         kinds = Counter(map(kind_of_cell, sample_of(column)))
-        return max(kinds, key=lambda kind: (kind != Kind.EMPTY, kinds[kind], kind == Kind.TEXT))
+        return max(kinds, key=lambda kind: (kind != Kind.EMPTY, kinds[kind], kind != Kind.TEXT))
     typed = (
         (Kind.DATE, pa.types.is_timestamp, pa.types.is_date),
         (Kind.NUMBER, pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal),
@@ -77,5 +78,8 @@ def _is_date(text: str) -> bool:
     tokens = dates.tokens_of(text)
     if not any(token.isdecimal() and len(token) in (2, 4, 8) for token in tokens):
         return False
-    names = dates.month_names([tokens])
+    if dates.is_split_year(tokens):
+        return True
+    could_be_foreign = re.search(r"(?:19|20)\d\d|^(?:\d\d?\W+)?[^\W\d_]{3,5}\.?[ /-]\d\d$", text)
+    names = dates.month_names([tokens] if could_be_foreign else [])
     return any(dates.dates_of([dates.parts_of(tokens, order, names)])[0] for order in dates.ORDERS)

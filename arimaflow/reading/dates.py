@@ -10,15 +10,16 @@ from functools import cache
 from typing import NamedTuple
 
 ORDERS = ("dmy", "mdy", "ymd")
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
-_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_LANGUAGES = ["de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "pl", "cs", "fi", "tr", "ru", "uk", "ro", "hu", "id", "el", "hr"]
-_WEEKDAY = 0  # the month number of a word that says nothing
-_ENGLISH = (
-    {name[:length]: month for month, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
-    | {name[:length]: _WEEKDAY for name in _WEEKDAYS for length in (3, 4, 5, 9)}
-    | dict.fromkeys(["st", "nd", "rd", "th", "er", "of", "de", "del", "fy", "cy", "yr", "x", "年", "月", "月份", "日", "号", "년", "월", "일", "г", "p", "r"], _WEEKDAY)
-)
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_FILLERS = "st nd rd th er of de del fy cy yr x p r г 月 月份 日 号 년 월 일"
+_LANGUAGES = "de fr es pt it nl sv da nb pl cs fi tr ru uk ro hu id el hr"
+_NO_MONTH = 0  # the number of a word that may stand in a date, but says nothing
+_NAMES = dict.fromkeys(_WEEKDAYS.split(), _NO_MONTH) | {name: n for n, name in enumerate(_MONTHS.split(), 1)}
+_ENGLISH = dict.fromkeys(_FILLERS.split(), _NO_MONTH) | {
+    name[:length]: month for name, month in _NAMES.items() for length in (3, 4, 5, 9)
+}
+_RANGE = re.compile(r"^(.*\d{4}.*?)(?:\s[-–~]\s|\sto\s|(?<=-\d\d)/)(?=.*\d{4})")
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "一": "1", "二": "2", "三": "3", "四": "4"}
 _TOKEN = re.compile(r"\d+|[一二三四]|[^\W\d_一二三四]+")
 _TWO_DIGIT_YEARS_AHEAD = 10
@@ -57,10 +58,20 @@ class Parts(NamedTuple):
 
 
 def tokens_of(text: str) -> list[str]:
-    """The runs of digits and of letters in a cell."""
+    """The runs of digits and of letters in a cell. Of a range of dates, those of its start."""
+    text = start[1] if (start := _RANGE.match(text[:100])) else text[:100]
     text = unicodedata.normalize("NFKC", text).casefold().replace("第", " ").replace("年", " ").replace("º", " ")
     text = re.sub(r"\[yr\d{4}\]|\(?[星周週][期一二三四五六日]+\)?$", "", text)
     return _TOKEN.findall(text)
+
+
+def is_split_year(tokens: list[str]) -> bool:
+    """Whether the tokens could be a financial or school year, such as 2019/20."""
+    numbers = [token for token in tokens if token != "fy"]
+    if len(numbers) != 2 or len(numbers[0]) != 4 or not numbers[0].isdecimal():
+        return False
+    following = str(int(numbers[0]) + 1)
+    return numbers[1] in (following, following[2:])
 
 
 def month_names(cells: Iterable[list[str]]) -> dict[str, int]:
@@ -68,7 +79,7 @@ def month_names(cells: Iterable[list[str]]) -> dict[str, int]:
     words = {token for tokens in cells for token in tokens if token.isalpha()} - _MARKERS.keys() - _ROMAN.keys()
     if words <= _ENGLISH.keys():
         return _ENGLISH
-    choices = [_ENGLISH, *(_ENGLISH | _foreign(language) for language in _LANGUAGES)]
+    choices = [_ENGLISH, *(_ENGLISH | _foreign(language) for language in _LANGUAGES.split())]
     return max(choices, key=lambda names: len(words & names.keys()))
 
 
@@ -76,14 +87,15 @@ def parts_of(tokens: list[str], order: str, names: dict[str, int]) -> Parts | No
     """What the tokens say if their parts come in this order; None if they are no date."""
     if len(tokens) > 12:
         return None
-    numbers = [_ROMAN.get(token, token) for token in tokens if token.isdecimal() or token in _ROMAN]
-    words = [token for token in tokens if not token.isdecimal() and token not in _ROMAN]
+    roman = {token: _ROMAN[token] for token in tokens if token in _ROMAN and not names.get(token)}
+    numbers = [roman.get(token, token) for token in tokens if token.isdecimal() or token in roman]
+    words = [token for token in tokens if not token.isdecimal() and token not in roman]
     if any(word not in names and word not in _MARKERS for word in words):
         return None
     if months := [names[word] for word in words if names.get(word)]:
         return _with_month_name(numbers, months[-1], order)
     grains = [_MARKERS[word] for word in words if word in _MARKERS]
-    if len(numbers) == 2 and (grains or any(token in _ROMAN for token in tokens)):
+    if len(numbers) == 2 and (grains or roman):
         return _with_marker(numbers, grains[0] if grains else Grain.QUARTER, tokens)
     if len(numbers) == 3 and grains == [Grain.WEEK]:
         return Parts(Grain.WEEK, *map(int, numbers))
@@ -93,11 +105,8 @@ def parts_of(tokens: list[str], order: str, names: dict[str, int]) -> Parts | No
 def dates_of(column: list[Parts | None]) -> list[date | None]:
     """The first day of each, with two-digit years in the centuries that keep them together."""
     short = sorted({parts.year for parts in column if parts and parts.year < 100})
-    last = (
-        max(zip(short, short[1:] + short[:1], strict=True), key=lambda pair: (pair[1] - pair[0] - 1) % 100)[0]
-        if short
-        else 0
-    )
+    gaps = {year: (following - year - 1) % 100 for year, following in zip(short, short[1:] + short[:1], strict=True)}
+    last = max(gaps, key=gaps.__getitem__, default=0)
     newest = 2000 + last if 2000 + last <= date.today().year + _TWO_DIGIT_YEARS_AHEAD else 1900 + last
     return [
         parts and _first_day(parts if parts.year >= 100 else parts._replace(year=newest - (last - parts.year) % 100))
@@ -136,11 +145,7 @@ def _of_numbers(numbers: list[str], order: str) -> Parts | None:
     elif len(numbers) == 2:
         order = "ym" if order == "ymd" and widths[1] != 4 else "my"
     named = dict(zip(order, numbers, strict=False))
-    if (
-        len(named["y"]) not in (max(widths), 4)
-        and len(numbers) == 3
-        or max(len(named["m"]), len(named.get("d", ""))) > 2
-    ):
+    if len(named["y"]) != max(widths) and len(numbers) == 3:
         return None
     return Parts(Grain.DAY if "d" in named else Grain.MONTH, int(named["y"]), int(named["m"]), int(named.get("d", 1)))
 
@@ -159,5 +164,4 @@ def _foreign(language: str) -> dict[str, int]:
     from dateparser.languages.loader import default_loader
 
     spellings = default_loader.get_locale(language).info
-    meanings = dict.fromkeys(_WEEKDAYS, _WEEKDAY) | {name: month for month, name in enumerate(_MONTHS, 1)}
-    return {word: month for name, month in meanings.items() for text in spellings[name] for word in tokens_of(text)}
+    return {word: month for name, month in _NAMES.items() for text in spellings[name] for word in tokens_of(text)}

@@ -18,6 +18,7 @@ from arimaflow.data.settings.input import InputSettings
 from arimaflow.reading.columns import Kind, kind_of_cell
 from arimaflow.reading.header import ROWS_TO_SURVEY, Header, Row, find_header, looks_like_data
 from arimaflow.reading.limits import MAX_LINE_BYTES
+from arimaflow.reading.numerals import usual_mark
 from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.table import RawTable, check_width, column_names, no_rows
 
@@ -39,6 +40,7 @@ class Dialect:
     columns: list[str]
     preamble: str  # the text before the first row of data
     preamble_lines: int
+    decimal_hint: str | None
 
 
 class DelimitedFiles:
@@ -55,7 +57,9 @@ class DelimitedFiles:
             last = self._last = _find_dialect(head, encoding, name, self.settings)
         file = _File(opener, name, last)
         facts = {"encoding": encoding, "separator": last.separator}
-        return RawTable(name, last.columns, file.read, from_text=True, facts=facts, find=file.find)
+        return RawTable(
+            name, last.columns, file.read, from_text=True, facts=facts, find=file.find, decimal_hint=last.decimal_hint
+        )
 
 
 @dataclass(frozen=True)
@@ -179,7 +183,9 @@ def _read_head(opener: Opener, name: str, encoding: str) -> tuple[str, str]:
         rest = _rest_of_line(file, name) if b"\n" in head or b"\r" not in head else b""
         head += rest + file.read(head.startswith(codecs.BOM_UTF16_LE) and bool(rest))
     if encoding == "auto":
-        match = from_bytes(head, cp_isolation=_ENCODINGS).best()
+        # A few accents among many digits score alike in several encodings, but valid UTF-8 is no accident.
+        matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1)
+        match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
         if match is None:
             raise InputError(
                 f"{name} is not text in a known encoding; save it as CSV in UTF-8, or set `input.encoding`"
@@ -215,9 +221,9 @@ def _find_dialect(head: str, encoding: str, name: str, settings: InputSettings) 
         if header.cells and any(cell.strip() for cell in row[len(header.cells) :]) and looks_like_data(row):
             raise _misshapen(name, end, len(row), len(header.cells), separator)
     skip = ends[header.first_data_row]
-    return Dialect(
-        encoding, separator, header, column_names((header.cells + [""] * width)[:width]), "".join(lines[:skip]), skip
-    )
+    columns = column_names((header.cells + [""] * width)[:width])
+    hint = usual_mark([cell for row in body for cell in row[:100]]) or ("." if separator == "," else None)
+    return Dialect(encoding, separator, header, columns, "".join(lines[:skip]), skip, hint)
 
 
 def _find_separator(lines: list[str]) -> str:

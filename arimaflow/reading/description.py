@@ -38,8 +38,6 @@ class Reading:
         """Settings under which another file of this kind is read the same way, or refused."""
         chosen = self.settings.input.model_dump(mode="json", exclude_defaults=True, exclude={"sql"})
         pinned: dict[str, Any] = {"input": chosen | self._decisions()}
-        if self.settings.input.missing == "auto" and self.census.values < self.census.points:
-            pinned["input"]["missing"] = "unknown"
         if self.settings.origin != "series":
             return pinned | self.settings.model_dump(mode="json", include={"origin"})
         return pinned | {"origin": "latest"} if self._series_end_together() else pinned

@@ -1,24 +1,27 @@
 """Files, folders, globs and URLs as one table."""
 
+import io
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from lzma import LZMAError
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 from urllib.parse import unquote
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 
+from arimaflow.data.config.secrets import redact
 from arimaflow.data.errors import InputError
 from arimaflow.data.settings.input import InputSettings
 from arimaflow.reading.delimited import DelimitedFiles, Opener
 from arimaflow.reading.excel import open_workbook
 from arimaflow.reading.frames import to_arrow
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import CHUNK_CELLS, RawTable, column_names, listed, plain
+from arimaflow.reading.table import CHUNK_CELLS, RawTable, column_names, listed
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _TABLES = {".csv", ".tsv", ".tab", ".parquet", ".parq", ".pq", *_WORKBOOKS}
@@ -30,7 +33,7 @@ _FILE_COLUMN = "file"
 
 def open_path(path: str, settings: InputSettings) -> RawTable:
     """Several files must share the columns that are used. Hive folders and file names become columns."""
-    name = without_secrets(path)
+    name = redact(path)
     with _explained(name):
         filesystem, root, files = _list_files(path, name)
     delimited = DelimitedFiles(settings)
@@ -52,34 +55,22 @@ def open_path(path: str, settings: InputSettings) -> RawTable:
         yield from ((file, open_one(file)) for file in files[1:])
 
     def read(columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
+        stored = [column for column in columns if column not in added]
         for file, table in tables():
-            own = {plain(column): column for column in table.columns}
-            stored = [own[plain(column)] for column in columns if column not in added and plain(column) in own]
-            for piece in table.read(stored, repairs):
-                cells = {plain(column): piece[column] for column in stored}
-                cells |= {
-                    plain(label): pa.repeat(pa.scalar(labels[file].get(label), pa.string()), len(piece))
-                    for label in added
-                    if label in columns
-                }
-                absent = [column for column in columns if plain(column) not in cells]
-                if absent and columns is not whole.columns:
-                    raise InputError(
-                        f"{table.name} lacks the column {absent[0]!r} that {first.name} has; move it away, or add it"
-                    )
-                yield pa.table([cells.get(plain(column), pa.nulls(len(piece))) for column in columns], columns)
+            if len(table.columns) > len(first.columns):
+                repairs.add("files with more columns than the first; those were ignored", table.name)
+            own = [table.column(column, "input.path") for column in stored]
+            for piece in table.read(own, repairs):
+                cells = dict(zip(stored, piece.columns, strict=True))
+                for label in columns - cells.keys():
+                    cells[label] = pa.repeat(pa.scalar(labels[file].get(label), pa.string()), len(piece))
+                yield pa.table(cells).select(columns)
 
     def find(cell: str) -> str | None:
         return next(filter(None, (table.find(cell) for _, table in tables())), None)
 
     file_column = _FILE_COLUMN if _FILE_COLUMN in added else None
-    whole = RawTable(name, first.columns + added, read, first.from_text, first.facts, find, file_column)
-    return whole
-
-
-def without_secrets(url: str) -> str:
-    """A path or URL less its password and query."""
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url) if "://" in url else url
+    return replace(first, name=name, columns=first.columns + added, read=read, find=find, file_column=file_column)
 
 
 def _list_files(path: str, name: str) -> tuple[Any, str, list[str]]:
@@ -113,9 +104,13 @@ def _is_hidden(relative: str) -> bool:
     return any(part.startswith((".", "_", "~$")) and "=" not in part for part in relative.split("/"))
 
 
+def _plain_path(file: str) -> PurePosixPath:
+    return PurePosixPath((file.partition("?")[0] if "://" in file else file).lower())
+
+
 def _suffix(file: str) -> str:
     """The extension under any compression."""
-    path = PurePosixPath(without_secrets(file).lower())
+    path = _plain_path(file)
     return path.with_suffix("").suffix if path.suffix in _PACKED else path.suffix
 
 
@@ -128,7 +123,7 @@ def _labels(relative: str, named: bool) -> dict[str, str | None]:
 
 
 def _open_file(filesystem: Any, file: str, name: str, settings: InputSettings, delimited: DelimitedFiles) -> RawTable:
-    packing = _PACKED.get(PurePosixPath(without_secrets(file).lower()).suffix)
+    packing = _PACKED.get(_plain_path(file).suffix)
 
     @contextmanager
     def opener() -> Iterator[BinaryIO]:
@@ -150,9 +145,6 @@ def _open_file(filesystem: Any, file: str, name: str, settings: InputSettings, d
 
 
 def _unpacked(raw: BinaryIO, packing: str | None, name: str) -> BinaryIO:
-    import io
-    from zipfile import ZipFile
-
     from fsspec.compression import compr
 
     if packing == "zstd":
@@ -191,14 +183,11 @@ def _open_parquet(opener: Opener, name: str) -> RawTable:
 
 
 def _with_explained_errors(table: RawTable) -> RawTable:
-    read: Callable[[list[str], Repairs], Any] = table.read
-
     def explained_read(columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
         with _explained(table.name):
-            yield from read(columns, repairs)
+            yield from table.read(columns, repairs)
 
-    table.read = explained_read
-    return table
+    return replace(table, read=explained_read)
 
 
 @contextmanager

@@ -67,7 +67,8 @@ def named_grid(alias: str) -> Grid:
         return grids.grid_of(count + (_OLDER_ALIASES.get(unit) or _WORD_ALIASES.get(unit.lower(), unit)))
     except (ValueError, OverflowError):
         raise ConfigError(
-            f"`input.frequency`: {alias!r} is not a frequency; use a pandas alias such as 15min, h, D, B, W, MS, QS or YS"
+            f"`input.frequency`: {alias!r} is not a frequency; "
+            "use a pandas alias such as 15min, h, D, B, W, MS, QS or YS"
         ) from None
 
 

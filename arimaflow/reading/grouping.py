@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from arimaflow.data.ragged import Floats, Ints, offsets_of, owners
+from arimaflow.data.ragged import Flags, Floats, Ints, offsets_of, owners
 from arimaflow.reading.scratch import Scratch
 
 BLOCK_POINTS = 250_000
@@ -31,6 +31,12 @@ class Rows:
     def owners(self) -> Ints:
         """The series of each row."""
         return owners(np.diff(self.offsets))
+
+    def of_series(self, chosen: Flags) -> "Rows":
+        """Some of the series."""
+        rows, offsets = chosen[self.owners], offsets_of(np.diff(self.offsets)[chosen])
+        extras = [extra[rows] for extra in self.extras]
+        return Rows(self.ids.filter(chosen), offsets, self.times[rows], self.values[rows], extras)
 
 
 def group(chunks: Iterable[pa.Table], scratch: Scratch, keep_order: bool) -> Iterator[Rows]:

@@ -54,8 +54,13 @@ def _locate(rows: list[Row]) -> tuple[int | None, int]:
     if not body:
         return (filled[0], filled[0] + 1) if filled else (None, 0)
     fitting = [_fits(kinds[place], body) and not _names_periods(rows[place], body) for place in filled]
-    first = next((n for n in range(len(filled)) if all(fitting[n : n + _RUN])), None)
-    first = fitting.index(True) if first is None and any(fitting) else first or 0
+    starts = [n for n, fits in enumerate(fitting) if fits]
+    sure = (
+        n
+        for n in starts
+        if all(fitting[n : n + _RUN]) or {Kind.DATE, Kind.NUMBER} <= {*kinds[filled[n]]} & {*body.values()}
+    )
+    first = next(sure, min(starts, default=0))
     while first and _is_flawed_data(kinds[filled[first - 1]], rows[filled[first - 1]], body):
         first -= 1
     scores = {place: _score(rows[place], body) for place in filled[:first]}
@@ -114,7 +119,7 @@ def _names_periods(row: Row, body: dict[int, Kind]) -> bool:
 def _score(row: Row, body: dict[int, Kind]) -> tuple[int, bool, bool]:
     """Headers fill the used columns with distinct names, often name the time, and are not units in brackets."""
     cells = [row[column].strip() for column in body if column < len(row)]
-    names_time = any(vocabulary.means(cell, vocabulary.TIME) for cell in cells)
+    names_time = any(vocabulary.means(cell, vocabulary.TIME | {"title"}) for cell in cells)
     units = any(re.fullmatch(r"[(\[].*[)\]]|[-=]+", cell) for cell in cells)
     is_comment = bool(cells) and cells[0].startswith("#") and not names_time and len(body) == 1
     unnamed_first = len(cells) > 1 and not cells[0] and all(cells[1:])

@@ -1,6 +1,6 @@
 """Which columns name the series, the times and the values: as set, or where only one reading is sensible."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,12 +8,16 @@ from arimaflow.data.errors import InputError
 from arimaflow.data.settings import Settings
 from arimaflow.data.settings.input import InputSettings
 from arimaflow.reading import vocabulary as words
-from arimaflow.reading.columns import Kind
+from arimaflow.reading.columns import Kind, sample_of
+from arimaflow.reading.find_ids import id_candidates, id_columns
+from arimaflow.reading.find_time import lack_years, period_headers, time_columns
 from arimaflow.reading.ids import output_names
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.survey import Survey
+from arimaflow.reading.survey import STRAY_REPEATS, Survey
 from arimaflow.reading.table import UNNAMED, RawTable, listed
+from arimaflow.reading.tidying import drop_footer, fill_labels_down
 
+Names = tuple[str, ...] | None  # None: to be found
 SERIES_COLUMN = "series"  # beside other id columns, holds the header of each value column
 
 
@@ -50,8 +54,9 @@ class Layout:
         return "period" if self.kind == "across" else " + ".join(self.time) or "t"
 
     def date_format(self, settings: InputSettings) -> str:
-        """Row numbers are never dates."""
-        return settings.date_format if self.time or self.periods else "integer"
+        """Row numbers, and headers such as `d_1914`, are never dates."""
+        counts_steps = self.periods != self.values if self.periods else not self.time
+        return "integer" if counts_steps else settings.date_format
 
 
 def find_layout(table: RawTable, settings: Settings, repairs: Repairs) -> Layout:
@@ -67,23 +72,14 @@ def find_layout(table: RawTable, settings: Settings, repairs: Repairs) -> Layout
     if twice := [name for name in roles if roles.count(name) > 1] + [x for x in regressors if x in (values or ())]:
         raise InputError(f"column {twice[0]!r} is given two parts; name it in one of id, time, value and regressors")
 
+    fill_labels_down(table, repairs)
     survey = Survey(table, taken={*roles, *regressors, *filter(None, [flag])})
     layout = _across(survey, ids, time, values, given, repairs) or _down(survey, ids, time, values, given, repairs)
+    drop_footer(table, layout.time, layout.values, repairs)
     for column, name in zip(layout.key_columns, output_names(layout.key_columns), strict=False):
         if column != name:
             repairs.add(f"id column renamed to {name!r}, as the tables use its name", f"column {column!r}")
     return replace(layout, regressors=regressors, flag=flag)
-
-
-def find_time(table: RawTable, taken: Collection[str]) -> tuple[str, ...]:
-    """The time column of a table that must have one."""
-    time = Survey(table, set(taken)).time()
-    if not time:
-        raise InputError(f"{table.name} has no column of times; its columns: {listed(table.columns)}")
-    return time
-
-
-Names = tuple[str, ...] | None
 
 
 def _named(table: RawTable, given: str | list[str], setting: str, usual: str | None = None) -> Names:
@@ -98,67 +94,92 @@ def _across(
     """Periods across the top, or months across and years down."""
     if given.layout not in ("auto", "across") or (values and given.layout == "auto"):
         return None
-    periods = survey.period_headers(values or survey.free, insist=given.layout == "across")
-    years = (time or survey.time()) if periods and survey.lacks_years(list(periods.values())) else ()
-    if given.layout == "auto" and (not periods or not years and (time or survey.has_dates)):
+    periods = period_headers(survey, values or survey.free, insist=given.layout == "across")
+    needs_years = bool(periods) and lack_years(list(periods.values()))
+    if given.layout == "auto" and (not periods or (time and not needs_years)):
         return None
     if not periods:
         raise InputError(f"no header of {survey.table.name} is a period; check `input.layout` and `input.header_row`")
-    survey.taken |= {*periods, *years}
-    if ids is None:
-        ids = survey.ids(years, "`input.id`")
-    ignored = [name for name in survey.of_kind(Kind.NUMBER) if name not in ids]
-    repairs.add("columns that are not periods ignored", listed(ignored), len(ignored))
+    survey.taken |= set(periods)
+    years = (time or time_columns(survey)) if needs_years else ()
+    if needs_years and not years:
+        raise InputError(f"the headers of {survey.table.name} have no year; add it, or name its column in `input.time`")
+    survey.taken |= set(years)
+    ids = id_columns(survey, years) if ids is None else ids
+    _note_ignored([name for name in survey.of_kind(Kind.NUMBER) if name not in ids], repairs)
     return Layout("across", ids, years, tuple(periods), tuple(periods.values()))
 
 
 def _down(survey: Survey, ids: Names, time: Names, values: Names, given: InputSettings, repairs: Repairs) -> Layout:
-    """Times down the rows: long, wide, or one bare column."""
-    table = survey.table
+    """Times down the rows: long, wide, or bare columns."""
+    repeats_are_expected = given.resample is not None or given.duplicates != "refuse"
     if time is None:
-        time = survey.time(given.date_format)
+        time = time_columns(survey, given.date_format)
         survey.taken |= set(time)
-    numbers = values or survey.measures(time)
-    if not numbers:
-        raise InputError(f"{table.name} has no column of numbers; set `input.value` to one of {listed(table.columns)}")
+    numbers = values or _measures(survey, time)
     if not time and given.time == "auto":
-        _check_bare(survey, numbers)
-    if values is None and len(numbers) > 1 and given.layout != "wide":
-        is_long = given.layout == "long" or bool(ids) or bool(given.resample and survey.id_candidates)
-        values = _the_value(survey, numbers, is_long or (ids is None and survey.has_several_series(time, given)))
+        _check_bare(survey, numbers, ids or ())
+    if values is None and len(numbers) > 1:
+        has_ids = bool(ids) if ids is not None else _has_several_series(survey, time, repeats_are_expected)
+        is_long = given.layout == "long" or (has_ids and given.layout == "auto")
+        values = _the_value(survey, numbers) if is_long else _all_series(survey, numbers, repairs)
     values = values or numbers
     survey.taken |= set(values)
     if ids is None:
-        is_wide = len(values) > 1 and not survey.has_several_series(time, given)
-        ids = (
-            ()
-            if is_wide or not time
-            else survey.ids(time, "`input.id`", given.resample or given.duplicates != "refuse")
-        )
-    if len(values) > 1 and given.value == "auto":
-        empty = [name for name in survey.of_kind(Kind.EMPTY) if not name.startswith(UNNAMED)]
-        repairs.add("columns with no values ignored", listed(empty), len(empty))
+        is_plain = not time or (len(values) > 1 and not _has_several_series(survey, time, repeats_are_expected))
+        ids = () if is_plain else id_columns(survey, time, repeats_are_expected)
     return Layout("wide" if len(values) > 1 or given.layout == "wide" else "long", ids, time, values)
 
 
-def _the_value(survey: Survey, numbers: tuple[str, ...], is_long: bool) -> Names:
-    """Which of several columns of numbers to forecast; None if each is a series."""
-    named = [name for name in numbers if words.means(name, words.VALUE)]
-    if not is_long:
-        return None
-    if len(named) == 1:
-        return (named[0],)
-    raise InputError(
-        f"{survey.table.name} has several columns of numbers; set `input.value` to one of {listed(numbers)}"
-    )
+def _measures(survey: Survey, time: Sequence[str]) -> tuple[str, ...]:
+    """The columns of numbers that could be forecast."""
+    table, numbers, ids = survey.table, survey.of_kind(Kind.NUMBER), set(id_candidates(survey, time))
+    if not numbers:
+        raise InputError(f"{table.name} has no column of numbers; set `input.value` to one of {listed(table.columns)}")
+
+    def is_label(name: str) -> bool:
+        is_calendar = words.means(name, words.TIME | words.CALENDAR_PART) and survey.is_whole(name)
+        return name in ids or is_calendar or survey.is_row_number(name)
+
+    return tuple([name for name in numbers if not is_label(name)] or numbers[-1:])
 
 
-def _check_bare(survey: Survey, numbers: Sequence[str]) -> None:
-    """Rows are only numbered where nothing else could be their time or their series."""
-    others = [name for name in survey.table.columns if name not in numbers and survey.kind(name) != Kind.EMPTY]
-    if any(name not in survey.taken or survey.kind(name) == Kind.TEXT for name in others):
-        examples = [f"{name} ({survey.example(name)})" for name in others]
+def _has_several_series(survey: Survey, time: Sequence[str], repeats_are_expected: bool) -> bool:
+    """Whether times repeat in a way that calls for an id."""
+    if repeats_are_expected:
+        return any(survey.distinct([name]) > 1 for name in id_candidates(survey, time))
+    is_one_of_many = not survey.table.is_small and bool(id_candidates(survey, time))
+    return bool(time) and (is_one_of_many or survey.repeats(time) > STRAY_REPEATS)
+
+
+def _the_value(survey: Survey, numbers: tuple[str, ...]) -> tuple[str, ...]:
+    named = tuple(name for name in numbers if words.means(name, words.VALUE))
+    if len(named) != 1:
         raise InputError(
-            f"{survey.table.name} has no column that reads as dates or integer times; set `input.time` "
+            f"{survey.table.name} has several columns of numbers; set `input.value` to one of {listed(numbers)}"
+        )
+    return named
+
+
+def _all_series(survey: Survey, numbers: tuple[str, ...], repairs: Repairs) -> tuple[str, ...]:
+    """A named column with no values is a series too, so that it is accounted for."""
+    chosen = {*numbers, *(name for name in survey.of_kind(Kind.EMPTY) if not name.startswith(UNNAMED))}
+    _note_ignored([name for name in survey.of_kind(Kind.NUMBER) if name not in chosen], repairs)
+    return tuple(name for name in survey.free if name in chosen)
+
+
+def _note_ignored(names: list[str], repairs: Repairs) -> None:
+    repairs.add("columns of numbers ignored", listed(names), len(names))
+
+
+def _check_bare(survey: Survey, numbers: Sequence[str], ids: Sequence[str]) -> None:
+    """Rows are only numbered where nothing else could be their time."""
+    table = survey.table
+    others = [name for name in survey.of_kind(Kind.TEXT, Kind.DATE, Kind.CLOCK, Kind.NUMBER) if name not in numbers]
+    others = [*ids, *(name for name in others if not survey.is_row_number(name))]
+    if others:
+        examples = [f"{name} ({', '.join(map(str, sample_of(table.head[name])[:1]))[:30]})" for name in others]
+        raise InputError(
+            f"{table.name} has no column that reads as dates or integer times; set `input.time` "
             f"(`[]` numbers the rows) and perhaps `input.date_format`. Its other columns: {listed(examples)}"
         )

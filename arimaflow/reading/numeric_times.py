@@ -12,6 +12,10 @@ from arimaflow.reading.dates import Grain
 _EXCEL_1970 = 25569
 _YEARS = (1500, 2100)
 _NEARLY_ALL = 0.9
+_PACKED = {
+    name: (_YEARS[0] * 10 ** (len(name) - 4), _YEARS[1] * 10 ** (len(name) - 4))
+    for name in ("yyyyq", "yyyymm", "yyyyww", "yyyymmdd", "yyyymmddhh", "yyyymmddhhmm")
+} | {"yymmdd": (100_101, 1_000_000)}
 
 
 def _day(year: Floats, month: Floats | int = 1, day: Floats | int = 1) -> Floats:
@@ -48,6 +52,7 @@ NUMERIC_FORMATS: dict[str, tuple[Callable[[Floats], Floats], Grain]] = {
     "yyyyq": (lambda number: _day(number // 10, number % 10 * 3 - 2), Grain.QUARTER),
     "yyyymm": (lambda number: _day(number // 100, number % 100), Grain.MONTH),
     "yyyyww": (_week, Grain.WEEK),
+    "yymmdd": (lambda number: _date(number + np.where(number < 500_000, 20e6, 19e6)), Grain.DAY),
     "yyyymmdd": (_date, Grain.DAY),
     "yyyymmddhh": (lambda number: _date(number // 100) + number % 100 * HOUR, Grain.DAY),
     "yyyymmddhhmm": (lambda n: _date(n // 10_000) + n // 100 % 100 * HOUR + n % 100 * MINUTE, Grain.DAY),
@@ -66,28 +71,38 @@ def numeric_ticks(numbers: Floats, date_format: str) -> tuple[Ints, Flags, Grain
     return np.where(valid, ticks, 0).astype(np.int64), valid, grain
 
 
+def are_years(numbers: Floats) -> Flags:
+    """Whether each number could be a year."""
+    return (numbers >= _YEARS[0]) & (numbers < _YEARS[1])
+
+
 def guess_numeric_format(numbers: Floats, header: str, typed: bool) -> str:
     """What a column's distinct numbers mean. They are plain integer time unless they are clearly dates."""
     if not numbers.size:
         return "integer"
     whole = bool((numbers % 1 == 0).all())
     counts_steps = vocabulary.means(header, vocabulary.COUNTER)
-
-    def within(low: float, high: float) -> bool:
-        return np.mean((numbers >= low) & (numbers < high)) >= _NEARLY_ALL
-
-    def fits(date_format: str, digits_after_year: int) -> bool:
-        scale = 10**digits_after_year
-        return within(_YEARS[0] * scale, _YEARS[1] * scale) and numeric_ticks(numbers, date_format)[1].mean() > 0.95
-
-    is_year = within(*_YEARS) or vocabulary.mentions(header, vocabulary.YEAR) and within(1000, 2300)
-    if is_year and not (whole and typed and counts_steps):
-        return "year" if whole else "decimal_year"
-    months_first = not vocabulary.mentions(header, vocabulary.WEEK)
-    packed = [("yyyyq", 1), *[("yyyymm", 2)] * months_first, ("yyyyww", 2), ("yyyymmdd", 4), ("yyyymmddhh", 6)]
-    for date_format, digits in (*packed, ("yyyymmddhhmm", 8)):
-        if whole and fits(date_format, digits):
-            return date_format
-    if within(10_000, 60_000) and not counts_steps or within(30_000, 50_000) and not typed:
+    if _within(numbers, *_YEARS) or (vocabulary.mentions(header, vocabulary.YEAR) and _within(numbers, 1000, 2300)):
+        return "decimal_year" if not whole else "integer" if typed and counts_steps else "year"
+    if whole and (packed := _packed_format(numbers[~are_years(numbers)], header)):
+        return packed
+    if _within(numbers, 30_000, 50_000) and not typed or _within(numbers, 10_000, 60_000) and not counts_steps:
         return "excel"
-    return "unix" if within(3e8, 4e9) else "unix_ms" if within(3e11, 4e12) else "integer"
+    return "unix" if _within(numbers, 3e8, 4e9) else "unix_ms" if _within(numbers, 3e11, 4e12) else "integer"
+
+
+def _packed_format(numbers: Floats, header: str) -> str | None:
+    """The format in which the digits of nearly every number are a year and its parts."""
+    says_week = vocabulary.mentions(header, vocabulary.WEEK)
+    ruled_out = {"yyyymm"} if says_week else set() if (numbers % 100 >= 52).any() else {"yyyyww"}
+    for date_format, (low, high) in _PACKED.items():
+        fits = _within(numbers, low, high) and numeric_ticks(numbers, date_format)[1].mean() >= _NEARLY_ALL
+        if fits and date_format not in ruled_out:
+            return date_format
+    return None
+
+
+def _within(numbers: Floats, low: float, high: float) -> bool:
+    """A stray is allowed, so that one wild date does not change what the rest mean."""
+    outside = np.count_nonzero((numbers < low) | (numbers >= high))
+    return outside <= max((1 - _NEARLY_ALL) * numbers.size, numbers.size >= 6)

@@ -12,12 +12,14 @@ from arimaflow.data.panel import Regressors
 from arimaflow.data.ragged import Floats, Ints, offsets_of, owners, ranges
 from arimaflow.data.settings import Settings
 from arimaflow.reading.files import open_path
+from arimaflow.reading.find_time import time_columns
 from arimaflow.reading.ids import join_ids, keys_of
-from arimaflow.reading.layout import Layout, find_time
+from arimaflow.reading.layout import Layout
 from arimaflow.reading.limits import MAX_REGRESSORS
-from arimaflow.reading.periods import Points
+from arimaflow.reading.points import Points
 from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.rows import RowReader
+from arimaflow.reading.survey import Survey
 from arimaflow.reading.table import listed, plain
 from arimaflow.reading.timeline import Timeline
 from arimaflow.reading.times import read_times
@@ -75,7 +77,7 @@ class RegressorJoin:
             len(self._columns) :
         ]
 
-    def build(self, keys: pa.Table, starts: Ints, lengths: Ints, owner: Ints, points: Points) -> Regressors:
+    def build(self, ids: pa.Array, starts: Ints, lengths: Ints, points: Points) -> Regressors:
         """Values in the input win over those in the future table."""
         spans = lengths + self.reach
         offsets = offsets_of(spans)
@@ -90,8 +92,8 @@ class RegressorJoin:
                 values[row, places[usable]] = column[usable]
 
         if self._future:
-            lay(*self._future.rows_for(keys_of(keys["unique_id"].combine_chunks(), self._key_columns)))
-        lay(owner, points.positions, dict(enumerate(points.extras[: len(self.names)])))
+            lay(*self._future.rows_for(keys_of(ids, self._key_columns)))
+        lay(points.series, points.positions, dict(enumerate(points.extras[: len(self.names)])))
         if self.calendar.feels_clock_changes:  # the skipped hour never happens, so its values are not missing
             skipped = np.flatnonzero(self.calendar.clock_changes(ranges(starts, spans))[0])
             for place in skipped[~np.isin(skipped, offsets)]:
@@ -116,7 +118,12 @@ class _Future:
         names = tuple(found[plain(column.source)] for column in given)
         ids = tuple(found[plain(name)] for name in self.ids)
         time = tuple(found[plain(name)] for name in main.layout.time if plain(name) in found)
-        layout = Layout("long", ids, time or find_time(table, {*ids, *names}), (), regressors=names)
+        time = time or time_columns(Survey(table, {*ids, *names}))
+        if not time:
+            raise InputError(
+                f"{table.name} has no column of times; name it like the input's, {main.layout.time_name!r}"
+            )
+        layout = Layout("long", ids, time, (), regressors=names)
         categories = [name for name, column in zip(names, given, strict=True) if column.levels is not None]
         reader = RowReader(table, layout, own.decimal, repairs, categories)
         rows = pa.concat_tables(reader)

@@ -24,6 +24,11 @@ class Repairs:
             first, total = self._general.get(what, (where, 0))
             self._general[what] = first, total + int(count)
 
+    def include(self, other: "Repairs") -> None:
+        """Take over the general repairs of another record."""
+        for what, (where, count) in other._general.items():
+            self.add(what, where, count)
+
     def add_for_series(self, ids: pa.Array, what: str, where: pa.Array, counts: pa.Array) -> None:
         """Record one repair for each of several series."""
         self._of_series.append(pa.table([ids, pa.repeat(what, len(ids)), where, counts], schema=_SCHEMA))

@@ -14,7 +14,7 @@ from arimaflow.data.ragged import Floats, Ints
 from arimaflow.reading.columns import Kind, kind_of
 from arimaflow.reading.ids import BLANK, join_ids
 from arimaflow.reading.layout import Layout
-from arimaflow.reading.numbers import NumberReader
+from arimaflow.reading.numerals import NumberReader
 from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.table import RawTable, decoded, is_text, no_rows
 from arimaflow.reading.times import join_times
@@ -120,9 +120,9 @@ class RowReader:
     def _id_text(self, column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
         text = self._text(column, name)
         if self.table.from_text:
-            trimmed = pc.utf8_trim_whitespace(text)
+            trimmed = _composed(pc.utf8_trim_whitespace(text))
             padded = pc.sum(pc.not_equal(text, trimmed)).as_py()
-            self.repairs.add("spaces around ids removed", f"column {name!r}", padded)
+            self.repairs.add("spaces and accents in ids tidied", f"column {name!r}", padded)
             text = pc.if_else(pc.equal(trimmed, ""), None, trimmed) if padded else text
         return text.fill_null(BLANK) if text.null_count else text
 
@@ -155,7 +155,8 @@ class RowReader:
 
     def _is_category(self, name: str) -> bool:
         column = self.table.head[name]
-        return pa.types.is_dictionary(column.type) or kind_of(column) not in (Kind.NUMBER, Kind.FLAG, Kind.EMPTY)
+        has_text = is_text(column.type) and column.null_count < len(column)
+        return pa.types.is_dictionary(column.type) or (has_text and kind_of(column) != Kind.NUMBER)
 
     def _stacked(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
         """A column once for each value column."""
@@ -165,3 +166,8 @@ class RowReader:
     def _spread(headers: pa.ChunkedArray, rows: int) -> pa.ChunkedArray:
         """Each value column's header once for each of its rows."""
         return headers.take(np.repeat(np.arange(len(headers)), rows))
+
+
+def _composed(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """An accent typed as a character of its own joins its letter."""
+    return text if pc.all(pc.string_is_ascii(text)).as_py() else pc.utf8_normalize(text, "NFC")

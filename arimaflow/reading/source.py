@@ -32,6 +32,8 @@ from arimaflow.reading.sql import engine_for, open_query
 from arimaflow.reading.table import RawTable
 from arimaflow.reading.timeline import build_timeline
 
+_QUICK_CELLS = 1_000_000
+
 
 class Source:
     """Every series of the input, in order of `unique_id`. Close it to remove its scratch files."""
@@ -41,7 +43,7 @@ class Source:
         repairs = Repairs()
         layout = find_layout(table, settings, repairs)
         reader = RowReader(table, layout, settings.input.decimal, repairs)
-        blocks = group(reader, scratch, keep_order="last" in (settings.input.duplicates, settings.input.resample))
+        blocks = group(reader, scratch, settings.input.depends_on_row_order)
         first = next(blocks)
         timeline = build_timeline(reader, first, settings.input, repairs)
         join = RegressorJoin(settings, reader, timeline, repairs) if layout.regressors else None
@@ -147,9 +149,6 @@ def inspect_head(settings: Settings) -> None:
     find_layout(table, settings, Repairs())
     if table.is_small and table.head.num_rows * table.head.num_columns <= _QUICK_CELLS:
         Source(settings, table, Scratch(None)).close()
-
-
-_QUICK_CELLS = 1_000_000
 
 
 def _open_table(settings: Settings, data: Any) -> RawTable:

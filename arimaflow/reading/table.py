@@ -1,10 +1,10 @@
 """Any input as named columns that are read a chunk at a time."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
 from itertools import islice
 
 import pyarrow as pa
@@ -27,13 +27,26 @@ class RawTable:
     from_text: bool = False  # typed or saved by a person, so spaces, notes and footers are expected
     facts: dict[str, str] = field(default_factory=dict)  # the settings that would open it the same way again
     find: Callable[[str], str | None] = lambda cell: None  # the file and line of a cell's text
+    decimal_hint: str | None = None  # the decimal mark that the file as a whole suggests
     file_column: str | None = None  # the added column that holds the name of each row's file
 
     def __post_init__(self) -> None:
         check_width(len(self.columns), self.name)
+        self._peeked: list[pa.Table] = []
+        self._head_repairs = Repairs()
 
     def chunks(self, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
-        """The given columns, with small pieces joined."""
+        """The given columns. A small table whose head has been looked at is not read again."""
+        if self._peeked and self.is_small:
+            repairs.include(self._head_repairs)
+            return iter([self.head.select(columns)])
+        return self._read_chunks(columns, repairs)
+
+    def replace_head(self, cells: pa.Table) -> None:
+        """Change the cells of a small table."""
+        self._peeked = [cells]
+
+    def _read_chunks(self, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
         pieces: list[pa.Table] = []
         cells = 0
         for piece in self.read(columns, repairs):
@@ -45,15 +58,15 @@ class RawTable:
         if cells:
             yield self._joined(pieces)
 
-    @cached_property
+    @property
     def head(self) -> pa.Table:
         """The first chunk of every column."""
-        return self._first_chunks[0]
+        return self._peek()[0]
 
     @property
     def is_small(self) -> bool:
         """Whether `head` is all there is."""
-        return len(self._first_chunks) == 1
+        return len(self._peek()) == 1
 
     def place(self, cell: str) -> str:
         """Where a cell with this text is, as exactly as is known."""
@@ -72,12 +85,11 @@ class RawTable:
             f"{self.name} has no column {wanted!r} for `{setting}`; {hint} columns: {listed(self.columns)}"
         )
 
-    @cached_property
-    def _first_chunks(self) -> list[pa.Table]:
-        chunks = list(islice(self.chunks(self.columns, Repairs()), 2))
-        if not chunks:
+    def _peek(self) -> list[pa.Table]:
+        self._peeked = self._peeked or list(islice(self._read_chunks(self.columns, self._head_repairs), 2))
+        if not self._peeked:
             raise no_rows(self.name)
-        return chunks
+        return self._peeked
 
     def _joined(self, pieces: list[pa.Table]) -> pa.Table:
         try:
@@ -102,7 +114,7 @@ def column_names(headers: Sequence[str]) -> list[str]:
     seen: Counter[str] = Counter()
     names = []
     for place, header in enumerate(headers, 1):
-        name = " ".join(header.split()) or f"{UNNAMED}{place}"
+        name = " ".join(unicodedata.normalize("NFC", header).split()) or f"{UNNAMED}{place}"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return names

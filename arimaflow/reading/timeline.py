@@ -22,6 +22,7 @@ from arimaflow.reading.undated import check_undated
 
 NOWHERE = np.iinfo(np.int64).min  # the position of a row that has no usable time
 _SAMPLE_ROWS = 20_000
+_FEWEST_TIMES = 5  # with fewer values than this, rows that have none show the frequency too
 _GRAINS: dict[Grain, Grid] = {
     Grain.WEEK: Steps(WEEK),
     Grain.MONTH: Months(1),
@@ -40,6 +41,7 @@ class Timeline:
     positions: Ints
     ticks: Ints  # to tell rows of one period apart, and to order them
     wild: Flags  # so far from all other times that it must be a slip
+    dated: Flags
     latest: int | None  # the newest finished period with a value
 
 
@@ -49,12 +51,13 @@ def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings,
     rows, values = (np.bincount(meaning, counts, len(cells)).astype(np.int64) for counts in reader.tally())
     times = read_times(cells, reader.layout.time_name, reader.layout.date_format(settings), settings.timezone)
     check_undated(reader, cells, times, rows, values, repairs)
-    weights = np.where(times.valid, values if values[times.valid].any() else rows, 0)
+    has_enough_values = np.count_nonzero(values[times.valid]) >= _FEWEST_TIMES
+    weights = np.where(times.valid, values if has_enough_values else rows, 0)
     wild = times.valid & _is_wild(times, weights)
     weights[wild] = 0
 
     def spacing_in(zone: str | None) -> Spacing:
-        return _spacing(_clock_of(times, zone), weights, meaning, first_rows)
+        return _spacing(_clock_of(times, zone), weights, meaning, first_rows, has_enough_values)
 
     calendar = _calendar_for(times, spacing_in(times.zone), settings, reader)
     if (
@@ -65,7 +68,10 @@ def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings,
         calendar = replace(_calendar_for(times, spacing_in(None), settings, reader), zone=None)
     ticks = _clock_of(times, calendar.zone)
     positions = _place(calendar, ticks, weights, spacing_in(calendar.zone), settings, repairs)
-    positions = np.where(times.valid & ~wild, positions, NOWHERE)
+    is_day_off = (
+        isinstance(calendar.grid, Workdays) & (values == 0) & (calendar.grid.label(positions) // DAY != ticks // DAY)
+    )
+    positions = np.where(times.valid & ~wild & ~is_day_off, positions, NOWHERE)
     known = (values > 0) & (positions != NOWHERE)
     latest = int(positions[known].max()) if known.any() else None
     if latest is not None and settings.resample == "sum" and _is_unfinished(calendar.grid, ticks[known], latest):
@@ -73,7 +79,15 @@ def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings,
             "rows of an unfinished last period left out", calendar.name(latest), values[positions == latest].sum()
         )
         latest -= 1
-    return Timeline(calendar, times.date_format, positions[meaning], times.ticks[meaning], wild[meaning], latest)
+    return Timeline(
+        calendar,
+        times.date_format,
+        positions[meaning],
+        times.ticks[meaning],
+        wild[meaning],
+        times.valid[meaning],
+        latest,
+    )
 
 
 def position_of(calendar: Calendar, moment: Moment, setting: str, end_of_day: bool) -> int:
@@ -95,12 +109,12 @@ def _clock_of(times: Times, zone: str | None) -> Ints:
     return wall_clock(times.ticks, zone) if times.zone else times.ticks
 
 
-def _spacing(ticks: Ints, weights: Ints, meaning: Ints, rows: Rows) -> Spacing:
+def _spacing(ticks: Ints, weights: Ints, meaning: Ints, rows: Rows, values_only: bool) -> Spacing:
     distinct, which = np.unique(ticks[weights > 0], return_inverse=True)
     series = int(np.searchsorted(rows.offsets, _SAMPLE_ROWS).clip(max=len(rows.ids)))
     stop = rows.offsets[series]
     cells = meaning[rows.times[:stop]]
-    usable = (weights[cells] > 0) & ~np.isnan(rows.values[:stop])
+    usable = (weights[cells] > 0) & ~(values_only & np.isnan(rows.values[:stop]))
     owner, own_ticks = rows.owners[:stop][usable], ticks[cells[usable]]
     own_ticks = own_ticks[np.lexsort((own_ticks, owner))]
     paired = (np.diff(owner) == 0) & (np.diff(own_ticks) > 0)
@@ -168,17 +182,20 @@ def _shown(tick: int) -> str:
 
 
 def _is_wild(times: Times, weights: Ints) -> Flags:
-    """A few times at either end that lie further from the rest than all the rest span."""
+    """A few times at either end, beyond a gap that no pause in a series explains."""
     ticks = np.unique(times.ticks[weights > 0])
-    few = min(3, ticks.size // 6)
+    few = max(min(3, ticks.size // 5), ticks.size // 50)
     if not few:
         return np.zeros(weights.size, bool)
-    gaps = np.diff(ticks)
-    least = 1000 if pa.types.is_integer(times.dtype) else 2 * YEAR
-    too_far = gaps > max(ticks[-1 - few] - ticks[few], 30 * np.median(gaps), least)
-    early, late = np.flatnonzero(too_far[:few]), np.flatnonzero(too_far[-few:])
-    low = ticks[early[-1] + 1] if early.size else NOWHERE
-    high = ticks[late[0] - few - 1] if late.size else np.iinfo(np.int64).max
+    gaps, span = np.diff(ticks), ticks[-1 - few] - ticks[few]
+    if pa.types.is_integer(times.dtype):
+        too_far = gaps > 100 * span
+    else:
+        in_future = ticks[1:] > np.datetime64("today", "us").astype(np.int64) + YEAR
+        too_far = (gaps > 30 * np.median(gaps)) & (gaps > np.where(in_future, 2 * YEAR, max(span, 10 * YEAR)))
+    middles = ticks[:-1] + gaps // 2
+    low = middles[:few][too_far[:few]].max(initial=NOWHERE)
+    high = middles[-few:][too_far[-few:]].min(initial=np.iinfo(np.int64).max)
     return (times.ticks < low) | (times.ticks > high)
 
 

@@ -14,7 +14,7 @@ from arimaflow.data.grids import DAY, HOUR, MINUTE, SECOND
 from arimaflow.data.ragged import Flags, Floats, Ints
 from arimaflow.reading import dates, vocabulary
 from arimaflow.reading.dates import Grain
-from arimaflow.reading.numeric_times import NUMERIC_FORMATS, guess_numeric_format, numeric_ticks
+from arimaflow.reading.numeric_times import NUMERIC_FORMATS, are_years, guess_numeric_format, numeric_ticks
 from arimaflow.reading.table import is_text
 
 MICROSECONDS = pa.timestamp("us")
@@ -22,8 +22,12 @@ CLOCK = (
     r"(?i)^(?P<date>.*?)(?:(?:^|[T\s,_]+)(?:at )?(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?P<half>[ap]\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?$"
 )
+_FOOTNOTED_NUMBER = r"^(?P<number>-?\d+(?:\.\d*)?)(?:\*+| ?\(?[ePpRr]\)?)?$"
 # One zone for each widely used set of daylight saving rules.
-_ZONES = ["Europe/Berlin", "Europe/London", "Europe/Helsinki", "America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles", "America/Anchorage", "America/Halifax", "Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland"]
+_ZONES = (
+    "Europe/Berlin Europe/London Europe/Helsinki America/New_York America/Chicago America/Denver America/Los_Angeles "
+    "America/Anchorage America/Halifax Australia/Sydney Australia/Adelaide Pacific/Auckland"
+)
 _CLEARLY_MORE_REGULAR = 1.5
 
 
@@ -57,7 +61,7 @@ def read_times(cells: pa.Array, header: str, date_format: str = "auto", zone: st
     texts = pc.utf8_trim_whitespace(cells.cast(pa.string()))
     if "%" in date_format:
         return _of_typed(pc.strptime(texts, date_format, "us", error_is_null=True), zone, date_format)
-    numbers = pc.if_else(pc.match_substring_regex(texts, r"^-?\d+(\.\d*)?$"), texts, None).cast(pa.float64())
+    numbers = pc.extract_regex(texts, _FOOTNOTED_NUMBER).flatten()[0].cast(pa.float64())
     with_digits = pc.sum(pc.match_substring_regex(texts, r"\d")).as_py() or 0
     mostly_numbers = 2 * (len(numbers) - numbers.null_count) > with_digits and not _is_month_dot_year(texts)
     if date_format in NUMERIC_FORMATS or (date_format == "auto" and mostly_numbers):
@@ -94,8 +98,14 @@ def _of_numbers(cells: pa.Array, header: str, date_format: str, typed: bool) -> 
     numbers = cells.to_numpy(zero_copy_only=False)
     if date_format not in NUMERIC_FORMATS:
         date_format = guess_numeric_format(numbers[np.isfinite(numbers)], header, typed)
+        if date_format == "integer" and vocabulary.mentions(header, vocabulary.DATE) and (numbers > 100_000).any():
+            raise InputError(
+                f"the numbers in column {header!r}, such as {np.nanmax(numbers):.0f}, are dates of no known kind; "
+                "set `input.date_format` to a pattern such as %d%m%Y, or to `integer`"
+            )
     ticks, valid, grain = numeric_ticks(numbers, date_format)
-    return Times(ticks, valid, pa.int64() if date_format == "integer" else MICROSECONDS, date_format, grain)
+    dtype = pa.int64() if date_format == "integer" else MICROSECONDS
+    return Times(ticks, valid, dtype, date_format, grain, subtotal=~valid & are_years(numbers))
 
 
 def _is_month_dot_year(texts: pa.Array) -> bool:
@@ -143,7 +153,9 @@ def _with_offsets(times: Times, split: pa.StructArray, header: str, zone: str | 
     valid, instants = times.valid & marked, times.ticks - offsets
     minutes = offsets[valid][0] // MINUTE
     fixed = f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "UTC"
-    fitting = (name for name in (fixed, *_ZONES) if (wall_clock(instants[valid], name) == times.ticks[valid]).all())
+    fitting = (
+        name for name in (fixed, *_ZONES.split()) if (wall_clock(instants[valid], name) == times.ticks[valid]).all()
+    )
     zone = zone or next(fitting, None)
     if zone is None:
         raise InputError(f"the times in column {header!r} have several UTC offsets; set `input.timezone` to their zone")
@@ -153,6 +165,9 @@ def _with_offsets(times: Times, split: pa.StructArray, header: str, zone: str | 
 def _of_days(texts: list[str], header: str, date_format: str) -> Times:
     """The reading that explains most cells; of several, the one that is clearly the most regular."""
     cells = [dates.tokens_of(text) for text in texts]
+    split_years = [dates.is_split_year(tokens) for tokens in cells]
+    if 2 * sum(split_years) > max(len(cells), 2):
+        cells = [tokens[:-1] if split else tokens for tokens, split in zip(cells, split_years, strict=True)]
     names = dates.month_names(cells)
     readings: list[Times] = []
     for order in ("ymd", "dmy", "mdy") if date_format == "auto" else (date_format,):

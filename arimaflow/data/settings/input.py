@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 from arimaflow.data.settings.base import Auto, Section
 
 DateFormat = Literal[
-    "dmy", "mdy", "ymd", "integer", "year", "decimal_year", "yyyyq", "yyyymm", "yyyyww", "yyyymmdd", "yyyymmddhh",
-    "yyyymmddhhmm", "excel", "unix", "unix_ms",
+    "dmy", "mdy", "ymd", "integer", "year", "decimal_year", "yyyyq", "yyyymm", "yyyyww", "yymmdd", "yyyymmdd",
+    "yyyymmddhh", "yyyymmddhhmm", "excel", "unix", "unix_ms",
 ]  # fmt: skip
 Moment = int | date | datetime
 # YAML reads a header such as 2020 as a number.
@@ -86,6 +86,11 @@ class InputSettings(Section):
     """The row of a text file or sheet that names the columns, from 1. 0 for none."""
     sheet: Column | None = None
     """The sheet of a workbook. By default, the only one that holds a table."""
+
+    @property
+    def depends_on_row_order(self) -> bool:
+        """Whether it matters which of two rows for one time comes later in the input."""
+        return "last" in (self.duplicates, self.resample)
 
     @field_validator("encoding")
     @classmethod

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -21,13 +22,16 @@ _FOOTNOTE = "\\*+|[†‡]|\\(?[bdeprsuEPR]{1,3}\\)?|\\[[a-z]\\]"
 NUMBER = (
     f"^(?:=\"|')?(?P<before>(?:[{_SPACE}(+{_MINUS}]|{_CURRENCY})*)"
     f"(?P<digits>[.,]?\\d(?:[\\d.,'’{_SPACE}]*\\d)?)(?:[.,]-?)?(?P<exponent>[eE][+-]?\\d+)?"
-    f'[{_SPACE}]?(?P<scale>[kKMB万亿]?)(?P<after>(?:[{_SPACE})"{_MINUS}]|{_CURRENCY}|{_UNIT}|{_FOOTNOTE})*)$'
+    f'[{_SPACE}]?(?P<scale>[kKMB万亿]??)(?P<after>(?:[{_SPACE})"{_MINUS}]|{_CURRENCY}|{_UNIT}|{_FOOTNOTE})*)$'
 )
 MISSING = re.compile(
-    r"[\W_]*|#.*|[:.] \w{1,2}|\(?\[?(?:na|n\.?/?[ad]\.?|nan|nat|null|none|nil|missing|unknown|k\.a\.|s/?d|\\n|[xcz])\]?\)?"
-    r"|<na>|[+-]?inf(?:inity)?",
+    r"[\W_]*|#.*|[:.] \w{1,2}|<\s?[\d.,]+|<na>|[+-]?inf(?:inity)?"
+    r"|[(\[]?(?:na|n\.?/?[ad]\.?|nan|nat|null|none|nil|missing|unknown|k\.a\.|s/?d|\\n|[xcz])[)\]]?",
     re.IGNORECASE,
 )
+_SUPERSCRIPT = "[¹²³⁰⁴-⁹⁽⁾]+\\)?"
+_ACCOUNTING_ZERO = f"^(?:(?:{_CURRENCY}) *-|- *(?:{_CURRENCY}))$"
+_SENTINELS = (-99.99, -999, -999.9, -999.99, -9999, -99999)
 _SCALES = {"": 0, "k": 3, "K": 3, "M": 6, "B": 9, "万": 4, "亿": 8}
 _MARKS = {".": "point", ",": "comma"}
 _MOST_UNREADABLE = 0.02
@@ -52,7 +56,11 @@ class NumberReader:
         """The column's values, with NaN wherever a cell holds no finite number."""
         column = decoded(column)
         self._cells[name] += len(column)
-        values = self._from_text(column, name) if is_text(column.type) else self._from_typed(column, name)
+        values = (
+            self._without_sentinels(self._from_text(column, name), name)
+            if is_text(column.type)
+            else self._from_typed(column, name)
+        )
         infinite = np.isinf(values)
         if infinite.any():
             self.repairs.add("infinite values read as unknown", name, infinite.sum())
@@ -65,7 +73,8 @@ class NumberReader:
             if count > _MOST_UNREADABLE * self._cells[name]:
                 raise InputError(
                     f"{self.table.place(cell)}: {cell[:60]!r} in {name} is not a number with a decimal "
-                    f"{_MARKS[self.decimal or '.']} ({count:,} such); correct it, or set `input.decimal` or `input.value`"
+                    f"{_MARKS[self.decimal or '.']} ({count:,} such); "
+                    "correct it, or set `input.decimal` or `input.value`"
                 )
 
     def _from_typed(self, column: pa.ChunkedArray, name: str) -> Floats:
@@ -75,12 +84,9 @@ class NumberReader:
             raise InputError(f"{name} of {self.table.name} holds {column.type}, not numbers; name another") from None
 
     def _from_text(self, column: pa.ChunkedArray, name: str) -> Floats:
-        if self.decimal == "." or (self.decimal is None and self.table.facts.get("separator") == ","):
-            try:
+        if (self.decimal or self.table.decimal_hint) == ".":
+            with suppress(pa.ArrowInvalid):  # the quick way, for tidy files
                 values = column.cast(pa.float64()).to_numpy()
-            except pa.ArrowInvalid:
-                pass
-            else:
                 self.decimal = self.decimal or ("." if (np.floor(values) < values).any() else None)
                 return values
         coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
@@ -88,10 +94,19 @@ class NumberReader:
         cells = pc.utf8_trim_whitespace(coded.dictionary.cast(pa.string())).fill_null("")
         return self._from_distinct(cells, np.bincount(codes, minlength=len(cells)), name)[codes]
 
+    def _without_sentinels(self, values: Floats, name: str) -> Floats:
+        """Instruments write -999 for no reading. It is only taken so where no other value comes near it."""
+        lowest = np.fmin.reduce(values, initial=0)
+        if lowest not in _SENTINELS or ((values > lowest) & (values < lowest / 2)).any():
+            return values
+        self.repairs.add("missing marks read as unknown", f"{name}, such as {lowest:g}", (values == lowest).sum())
+        return np.where(values == lowest, np.nan, values)
+
     def _from_distinct(self, cells: pa.Array, counts: np.ndarray, name: str) -> Floats:
-        parts = pc.extract_regex(cells, NUMBER)
-        before, digits, exponent, scale, after = parts.flatten()
-        fits = {mark: _matches(digits, _written_with(mark)) for mark in _MARKS}
+        plain = pc.utf8_normalize(pc.replace_substring_regex(cells, _SUPERSCRIPT, ""), "NFKC")
+        plain = pc.replace_substring_regex(plain, _ACCOUNTING_ZERO, "0")
+        before, digits, exponent, scale, after = pc.extract_regex(plain, NUMBER).flatten()
+        fits = _fits(digits)
         self.decimal = self.decimal or self._decide(cells, digits, fits, name)
         mark = self.decimal or "."
         bare = pc.replace_substring(pc.replace_substring_regex(digits, f"[^\\d{mark}]", ""), mark, ".")
@@ -105,17 +120,16 @@ class NumberReader:
 
     def _decide(self, cells: pa.Array, digits: pa.Array, fits: dict[str, np.ndarray], name: str) -> str | None:
         """The mark that the numbers show, or None while no number has one."""
-        points, commas = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
-        if points or commas:
-            return "." if points >= commas else ","
+        if mark := _shown_mark(fits):
+            return mark
         unclear = fits["."] & _matches(digits, "[.,]")
         if not unclear.any():
             return None
-        has_commas = _matches(digits.filter(unclear), ",").any()
-        separator = self.table.facts.get("separator")
-        in_dollars = _matches(cells, "^-?[$£]").any()
-        looks_grouped = has_commas or _could_be_thousands(digits.filter(fits["."]))
-        if in_dollars or not looks_grouped or (separator == "," and has_commas):
+        if self.table.decimal_hint:
+            return self.table.decimal_hint
+        beside_whole_numbers = _matches(digits, "^\\d{1,3}$").any()
+        could_be_grouped = beside_whole_numbers or self.table.facts.get("separator") == ";"
+        if _matches(cells, "^-?[$£]").any() or not (could_be_grouped or _matches(digits, ",").any()):
             return "."
         cell = cells.filter(unclear)[0].as_py()
         raise InputError(
@@ -139,9 +153,19 @@ class NumberReader:
                 self._unreadable[name] = first, total + count
 
 
-def _could_be_thousands(digits: pa.Array) -> bool:
-    """Whether 1.234 may be a grouped whole number: it is not, beside an ungrouped 1234."""
-    return not _matches(digits, "^\\d{4,}$").any()
+def usual_mark(cells: list[str]) -> str | None:
+    """The decimal mark of those cells that can have only one."""
+    digits = pc.extract_regex(pc.utf8_trim_whitespace(pa.array(cells, pa.string())), NUMBER).flatten()[1]
+    return _shown_mark(_fits(digits))
+
+
+def _fits(digits: pa.Array) -> dict[str, np.ndarray]:
+    return {mark: _matches(digits, _written_with(mark)) for mark in _MARKS}
+
+
+def _shown_mark(fits: dict[str, np.ndarray]) -> str | None:
+    points, commas = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
+    return None if not (points or commas) else "." if points >= commas else ","
 
 
 def _matches(texts: pa.Array, pattern: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""One value for each series and period, from however many rows the input has for it."""
+"""Rows that have their place on the calendar, and how to sort and combine them."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,7 +10,7 @@ from arimaflow.data.ragged import Flags, Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Rows on the calendar."""
+    """Rows, grouped by series."""
 
     series: Ints
     positions: Ints
@@ -24,6 +24,15 @@ class Points:
             return self
         columns = (self.series, self.positions, self.ticks, self.values)
         return type(self)(*(column[rows] for column in columns), [extra[rows] for extra in self.extras])
+
+    def of_series(self, first: int, stop: int) -> Self:
+        """The rows of a range of series, which are numbered from 0 again."""
+        own = self.take(slice(*np.searchsorted(self.series, (first, stop))))
+        return replace(own, series=own.series - first) if first else own
+
+    def offsets(self, series_count: int) -> Ints:
+        """Where the rows of each series start."""
+        return np.searchsorted(self.series, np.arange(series_count + 1))
 
     def in_order(self, keep_order: bool) -> Self:
         """By series and time. Rows of one instant go by value, so that sums do not depend on the input's order."""
