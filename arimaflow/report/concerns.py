@@ -96,8 +96,8 @@ class Stretch:
         now, before = self.forecasts, self.last_forecasts
         periods = pa.array(np.concatenate((now["ds"], before["ds"]))).dictionary_encode()
         keys = np.concatenate((now["owner"], before["owner"])) * len(periods.dictionary) + periods.indices.to_numpy()
-        _, ours, theirs = np.intersect1d(keys[: len(now)], keys[len(now) :], return_indices=True)
-        now, before = now.take(ours), before.take(theirs)
+        twins = rows_of(pa.array(keys[: len(now)]), pa.array(keys[len(now) :]))
+        now, before = now.take(twins >= 0), before.take(twins[twins >= 0])
         return Overlap(self.total(now), self.total(now, now["forecast"]), self.total(before, before["forecast"]))
 
 
@@ -128,10 +128,10 @@ def _missed_interval(stretch: Stretch) -> Concern:
     misses, errors = stretch.total(rows), np.abs(rows["actual"] - rows["forecast"])
 
     def describe(i: int) -> str:
-        actual, low, high = (rows[name][_largest(rows, errors, i)] for name in ("actual", "lo", "hi"))
+        worst = _largest(rows, errors, i)
+        actual, low, high = words.amounts(*(rows[name][worst] for name in ("actual", "lo", "hi")))
         others = f" {misses[i]:.0f} actuals missed in all." if misses[i] > 1 else ""
-        interval = f"{words.amount(low)} to {words.amount(high)}"
-        return f"Actual {words.amount(actual)}; the last run expected {interval}.{others}"
+        return f"Actual {actual}; the last run expected {low} to {high}.{others}"
 
     return Concern(misses > 0, stretch.total(rows, errors), describe)
 
@@ -145,9 +145,10 @@ def _anomaly(stretch: Stretch) -> Concern:
     counts, errors = stretch.total(spikes), np.abs(spikes["y"] - spikes["fitted"])
 
     def describe(i: int) -> str:
-        actual, expected = (words.amount(spikes[name][_largest(spikes, errors, i)]) for name in ("y", "fitted"))
+        worst = _largest(spikes, errors, i)
+        actual, expected = words.amounts(spikes["y"][worst], spikes["fitted"][worst])
         others = f" {counts[i]:.0f} recent spikes in all." if counts[i] > 1 else ""
-        return f"A recent {actual}, against {expected} expected, was taken for a one-off.{others}"
+        return f"A recent one-off of {actual}, where {expected} was expected.{others}"
 
     return Concern(counts > 0, stretch.total(spikes, errors), describe)
 

@@ -63,7 +63,9 @@ def draw_charts(title: str, rows: Sequence[Sequence[Chart]], row_height: float) 
 def _figure_of(record: Record, rows: Sequence[Sequence[Chart]], row_height: float) -> Figure:
     if not any(rows):
         raise InputError(f"There is nothing to plot for {record.unique_id!r}. {why_this_model(record)}")
-    title = ": ".join(filter(None, (record.unique_id, record.model)))
+    members = record.number("members")
+    model = f"average of {members:.0f} models, led by {record.model}" if members > 1 else record.model
+    title = f"{record.unique_id}: {model}" if model else record.unique_id
     return draw_charts(title, [row for row in rows if row], row_height)
 
 

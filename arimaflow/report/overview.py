@@ -16,7 +16,7 @@ from arimaflow.store.reader import RunTables
 _MOST_ROWS = 8
 _MOST_REASONS = 4
 _MOST_REPAIRS = 20
-_STATUSES = {"failed": "Failed", "skipped": "Skipped", "fallback": "Fallback", "ok": "As asked"}
+_STATUSES = {"failed": "Failed", "skipped": "Skipped", "fallback": "Fallback", "ok": "OK"}
 _UPDATES = {"fitted": "fitted anew", "extended": "extended with new points", "reused": "reused"}
 
 
@@ -118,9 +118,10 @@ def _change(run: RunTables, review: Review) -> Iterator[Section]:
 def _total_change(now: float, before: float) -> tuple[str, tuple[str, str] | None]:
     if not (now or before):
         return "", None
-    text = "Over the periods that both runs cover, the total forecast went from {} to {}."
+    first, last = words.amount(before), words.amount(now)
+    course = f"stayed at about {last}" if first == last else f"went from {first} to {last}"
     change = (words.percent(now / before - 1, "+"), "change in the total forecast") if min(now, before) > 0 else None
-    return text.format(words.amount(before), words.amount(now)), change
+    return f"Over the periods that both runs cover, the total forecast {course}.", change
 
 
 def _timings(run: RunTables) -> Iterator[Section]:

@@ -58,7 +58,7 @@ def _track_record(overall: Rows, steps: Rows) -> Section:
     text = (
         f"Over {words.counted(scores['n'], 'earlier forecast')} whose actuals have arrived, the error was "
         f"{words.percent(ours)} of volume, against {words.percent(naive)} for seasonal naive. "
-        f"Bias: {_bias(scores['bias'])}."
+        f"Bias:\N{NO-BREAK SPACE}{_bias(scores['bias'])}."
     )
     percents = (100 * steps[name] for name in ("wape", "seasonal_naive_wape"))
     chart = _by_step("Error by step, in % of volume", steps["step"], *percents)

@@ -56,7 +56,7 @@ def _facts(record: Record) -> list[tuple[str, str]]:
     history = words.counted(values, "value") if values >= 0 else ""
     facts = {
         "Status": record.text("status"),
-        "Model": record.model,
+        "Leading model" if record.number("members") > 1 else "Model": record.model,
         "History": f"{history}, {missing:,.0f} missing" if missing > 0 else history,
         "Segment": record.text("segment"),
         "Flags": record.text("flags").replace("_", " ").replace(",", ", "),

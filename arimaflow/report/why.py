@@ -10,13 +10,13 @@ _CHOICES = {
     "average": "The forecast is a weighted average of {members}, led by {model} at {weight} of the weight.",
     "best": "A search by AICc chose {model}.",
     "textbook": "The textbook procedure takes those orders as they are, and fitted {model}.",
-    "fixed": "The config sets the model to {model}, whatever the tests say.",
+    "fixed": "The config sets the model to {model}, so the tests below decided nothing.",
     "sparse": "This series is often zero, so it got the sparse-demand method, with its mean led by {model}.",
 }
 _STATUSES = {
-    "fallback": "It got a simpler method than was asked for: {model}.",
-    "skipped": "This series was skipped, and has no forecast.",
-    "failed": "Modelling failed, and this series has no forecast.",
+    "fallback": "This series got {model}, a simpler method than was asked for: {reason}",
+    "skipped": "This series was skipped, and has no forecast: {reason}",
+    "failed": "Modelling failed, and this series has no forecast: {reason}",
 }
 
 
@@ -26,16 +26,18 @@ def why_this_model(record: Record) -> str:
     members, weights = record["models"], record["models"]["weight"]
     names = {
         "model": record.model,
+        "reason": record.text("reason"),
         "members": words.counted(len(members) or record.number("members"), "model"),
         "weight": words.percent(weights.max()) if len(members) else "the most",
     }
     choice = _CHOICES.get(method, "It is forecast by {model}." if names["model"] else "").format_map(names)
-    reason = words.sentence(record.text("reason"))
-    if status in _STATUSES and method != "sparse":
-        sentences = [reason, _STATUSES[status].format_map(names)]
+    if status in _STATUSES and method in ("", "simple"):
+        return words.sentence(_STATUSES[status].format_map(names))
+    if method == "fixed":
+        sentences = [choice, _correlations(record)]
     else:
-        sentences = [_differencing(record), _correlations(record), choice, reason]
-    return " ".join(filter(None, sentences))
+        sentences = [_differencing(record), _correlations(record), choice]
+    return " ".join(filter(None, [*sentences, words.sentence(names["reason"])]))
 
 
 def _differencing(record: Record) -> str:

@@ -4,7 +4,7 @@ import math
 
 NOTHING = "–"
 _MAGNITUDES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
-_SCALES = {"sqrt": " on square roots", "log": " on logarithms", "adjusted": " with seasonal adjustment"}
+_SCALES = {"sqrt": " on square roots", "log": " on logarithms", "adjusted": " deseasonalised"}
 _TIMES = {1: "once", 2: "twice"}
 
 
@@ -13,17 +13,26 @@ def is_known(value: float | None) -> bool:
     return value is not None and math.isfinite(value)
 
 
-def amount(value: float | None) -> str:
-    """About three digits in any unit: 0.0421, 12,480, 3.1M, 2e-09."""
+def amount(value: float | None, digits: int = 3) -> str:
+    """At least so many digits in any unit: 0.0421, 12,480, 3.1M, 2e-09."""
     if value is None or not math.isfinite(value):
         return NOTHING
     size = abs(value)
-    if size < 100 or size >= 1e15:
-        return _minus(f"{value + 0.0:.3g}")
+    if size < 10 ** (digits - 1) or size >= 1e15:
+        return _minus(f"{value + 0.0:,.{digits}g}")
     for magnitude, letter in _MAGNITUDES:
-        if size >= 0.9995 * magnitude:
-            return _minus(f"{value / magnitude:.3g}{letter}")
+        if size >= (1 - 0.5 / 10**digits) * magnitude:
+            return _minus(f"{value / magnitude:.{digits}g}{letter}")
     return _minus(f"{value:,.0f}")
+
+
+def amounts(*values: float) -> list[str]:
+    """Amounts with the digits that it takes to tell them apart."""
+    for digits in range(3, 13):
+        shown = [amount(value, digits) for value in values]
+        if len(set(shown)) >= len(set(values)):
+            break
+    return shown
 
 
 def decimal(value: float, sign: str = "") -> str:

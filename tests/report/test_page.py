@@ -73,6 +73,22 @@ def test_a_view_has_every_part_and_agrees_with_the_tables(morning):
     assert views_in(render_report(morning.run)).count(re.search("(?s)<article.*</article>", view)[0]) == 1
 
 
+@pytest.mark.parametrize(
+    ("model", "why"),
+    [
+        (
+            {"method": "textbook"},
+            r"The ADF test could not rule out a unit root \(p = 0.\d+\), so the series was differenced once",
+        ),
+        ({"method": "best"}, r"A search by AICc chose ARIMA\(.,1,.\)"),
+        ({"order": [2, 0, 0]}, r"Why this model The config sets the model to ARIMA\(2,0,0\)"),
+    ],
+)
+def test_why_follows_the_method(model, why):
+    result = arimaflow.forecast(arimaflow.simulate(length=200, d=1, drift=0.5), horizon=3, model=model)
+    assert re.search(why, text_of(render_report(result.run)))
+
+
 def test_components_are_shown_where_there_are_regressors(sales):
     data = sales(["a"], 72).assign(price=np.random.default_rng(0).uniform(1, 2, 72)).eval("y = y - 50 * price")
     data.loc[66:, "y"] = np.nan
@@ -148,3 +164,8 @@ def test_the_summary_gives_the_verdict_and_the_reasons(morning):
 )
 def test_amounts_read_well_in_any_unit(value, shown):
     assert words.amount(value) == shown
+
+
+def test_close_amounts_get_the_digits_that_tell_them_apart():
+    assert words.amounts(1_518_200, 1_521_900, 1_540_000) == ["1.518M", "1.522M", "1.54M"]
+    assert words.amounts(216.8, 217.1, 217.1) == ["216.8", "217.1", "217.1"]

@@ -15,7 +15,8 @@ const MINUTES = { hour: "2-digit", minute: "2-digit" };
 const SECONDS = { ...MINUTES, second: "2-digit" };
 const FULL_DAYS = { ...DAYS, ...YEARS, weekday: "short" };
 const FULL_TIMES = {
-  year: YEARS, month: MONTHS, day: FULL_DAYS, minute: { ...FULL_DAYS, ...MINUTES }, second: { ...FULL_DAYS, ...SECONDS },
+  year: YEARS, month: MONTHS, day: FULL_DAYS,
+  minute: { ...FULL_DAYS, ...MINUTES }, second: { ...FULL_DAYS, ...SECONDS },
 };
 
 function timeLabel(time, parts) {
@@ -51,7 +52,8 @@ function timeTicks(low, high, most, unit) {
   if (step < MONTH) {
     const clock = step < MINUTE ? SECONDS : MINUTES;
     const parts = (time, i) => (time % DAY ? clock : i || most < 8 ? DAYS : { ...DAYS, ...YEARS });
-    return multiples(low, high, step, FIRST_MONDAY).map((value, i) => ({ value, label: timeLabel(value, parts(value, i)) }));
+    return multiples(low, high, step, FIRST_MONDAY)
+      .map((value, i) => ({ value, label: timeLabel(value, parts(value, i)) }));
   }
   const month = (time) => new Date(time).getUTCFullYear() * 12 + new Date(time).getUTCMonth();
   return multiples(month(low - 1) + 1, month(high), Math.round(step / MONTH))

@@ -30,7 +30,8 @@ function frameOf(chart, width, height) {
   const left = 10 + LETTER * Math.max(2, ...yTicks.map((tick) => tick.label.length));
   const right = width - RIGHT, bottom = height - BOTTOM, room = (right - left) / 64;
   const whole = xs.filter((x) => !Number.isInteger(x)).length <= 1;
-  const xTicks = chart.unit === "number" ? numberTicks(x0, x1, room, whole ? 1 : 0) : timeTicks(x0, x1, room, chart.unit);
+  const xTicks = chart.unit === "number" ? numberTicks(x0, x1, room, whole ? 1 : 0)
+    : timeTicks(x0, x1, room, chart.unit);
   if (chart.unit === "number" && !chart.x_name) for (const tick of xTicks) tick.label = String(tick.value);
   return { left, right, bottom, xTicks, yTicks, x: scale(x0, x1, left, right), y: scale(y0, y1, bottom, TOP) };
 }

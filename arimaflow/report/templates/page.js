@@ -6,13 +6,13 @@ const byId = (id) => document.getElementById(id);
 // Returns a function that gives the rows that match, in their present order.
 function setUpList(rows) {
   const search = byId("search"), kind = byId("kind"), body = byId("list").tBodies[0];
-  const texts = new Map(rows.map((row) => [row, `${row.dataset.id} ${row.querySelector(".why").textContent}`.toLowerCase()]));
+  const textOf = (row) => `${row.dataset.id} ${row.querySelector(".why").textContent}`.toLowerCase();
   let limit = PAGE;
 
   function matching() {
     const words = search.value.toLowerCase().split(/\s+/);
     const ofKind = ({ kinds }) => (kind.value === "any" ? kinds : kinds.includes(kind.value));
-    return rows.filter((row) => ofKind(row.dataset) && words.every((word) => texts.get(row).includes(word)));
+    return rows.filter((row) => ofKind(row.dataset) && words.every((word) => textOf(row).includes(word)));
   }
   function show(count) {
     limit = count;
@@ -20,7 +20,8 @@ function setUpList(rows) {
     body.replaceChildren(...shown);
     body.querySelectorAll(".spark script").forEach(drawSparkline);
     byId("more").hidden = shown.length === found.length;
-    byId("shown").textContent = found.length ? `Showing ${shown.length} of ${found.length}.` : "No listed series matches.";
+    byId("shown").textContent = found.length ? `Showing ${shown.length} of ${found.length}.`
+      : "No listed series matches.";
   }
   function sortBy(button) {
     const head = button.parentElement, { key } = button.dataset, numeric = "numeric" in button.dataset;
