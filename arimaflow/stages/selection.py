@@ -97,5 +97,5 @@ def _usable_regressors(panel: Panel, plan: Plan, known: Flags, notes: Notes) -> 
 
 
 def _name_periods(panel: Panel, positions: Ints) -> str:
-    first, last = (str(time).removesuffix(" 00:00:00") for time in panel.calendar.times(positions[[0, -1]]).to_pylist())
+    first, last = panel.calendar.name(positions[0]), panel.calendar.name(positions[-1])
     return first if positions.size == 1 else f"{positions.size} periods from {first} to {last}"

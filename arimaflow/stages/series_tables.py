@@ -39,7 +39,7 @@ def fitted_table(projection: Projection, predictions: Floats) -> pa.Table:
         modelled = ranges(source.offsets[selection.rows] + selection.skipped, prepared.panel.lengths)
         fitted, anomaly = np.full(source.values.size, np.nan), np.zeros(source.values.size, bool)
         fitted[modelled], anomaly[modelled] = predictions, prepared.spikes
-    return pa.table(
+    table = pa.table(
         {
             "unique_id": source.keys["unique_id"].take(owners(source.lengths)),
             "ds": source.calendar.times(source.positions),
@@ -49,6 +49,9 @@ def fitted_table(projection: Projection, predictions: Floats) -> pa.Table:
             "anomaly": anomaly,
         }
     )
+    if source.calendar.feels_clock_changes:  # an hour that the clocks skipped never happened
+        return table.filter(~(source.calendar.clock_changes(source.positions)[0] & np.isnan(source.values)))
+    return table
 
 
 def series_table(
