@@ -81,6 +81,12 @@ class Calendar:
             return self.grid.locate(midnights - 1) + 1, stops
         return self.grid.locate(midnights), stops
 
+    def is_day_off(self, ticks: Ints) -> Flags:
+        """Which times fall on a day that a calendar of working days leaves out."""
+        if not isinstance(self.grid, Workdays):
+            return np.zeros(ticks.size, bool)
+        return self.grid.label(self.grid.locate(ticks)) // DAY != ticks // DAY
+
     @property
     def feels_clock_changes(self) -> bool:
         """Whether daylight saving can skip or repeat whole periods."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Flags, Ints, offsets_of, ranges, reduce_rows
@@ -13,7 +14,7 @@ from arimaflow.data.staleness import STALE, STALE_PROBLEM, stale_after
 from arimaflow.reading.census import Census
 from arimaflow.reading.duplicates import one_per_period
 from arimaflow.reading.grouping import BLOCK_POINTS, Rows, cuts
-from arimaflow.reading.ids import keys_of, output_names
+from arimaflow.reading.ids import output_names, split_ids
 from arimaflow.reading.layout import Layout
 from arimaflow.reading.limits import MAX_POINTS
 from arimaflow.reading.points import Points
@@ -69,7 +70,7 @@ class Assembler:
 
     def _on_calendar(self, rows: Rows, roster: Roster) -> Points:
         timeline = self.timeline
-        extras = self.join.expand(rows.extras) if self.join else rows.extras
+        extras = self.join.own.expand(rows.extras) if self.join else rows.extras
         points = Points(rows.owners, timeline.positions[rows.times], timeline.ticks[rows.times], rows.values, extras)
         if timeline.wild.any():
             wild = points.take(timeline.wild[rows.times])
@@ -138,7 +139,8 @@ class Assembler:
         excluded = self._excluded(ranges(starts, lengths), history, places) if self.input.exclude else None
         ids = roster.ids[part]
         regressors = self.join.build(ids, starts, lengths, points) if self.join else None
-        keys = keys_of(ids, output_names(self.layout.key_columns))
+        names = output_names(self.layout.key_columns)
+        keys = pa.table([ids, *split_ids(ids, len(names))], ["unique_id", *names])
         problems, flags = roster.problems[part], roster.flags[part]
         return Panel(keys, values, offsets, starts, self.calendar, problems, flags, excluded, regressors)
 

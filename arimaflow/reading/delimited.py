@@ -20,7 +20,7 @@ from arimaflow.reading.header import ROWS_TO_SURVEY, Header, Row, find_header, l
 from arimaflow.reading.limits import MAX_LINE_BYTES
 from arimaflow.reading.numerals import usual_mark
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import RawTable, check_width, column_names, no_rows
+from arimaflow.reading.table import NoRows, RawTable, check_width, column_names
 
 Opener = Callable[[], AbstractContextManager[BinaryIO]]
 _HEAD_BYTES = 1 << 20
@@ -213,7 +213,7 @@ def _find_dialect(head: str, encoding: str, name: str, settings: InputSettings) 
     header = find_header(rows, settings.header_row)
     body = [row for row in rows[header.first_data_row :] if any(row)]
     if not body:
-        raise no_rows(name)
+        raise NoRows.of(name)
     widths = Counter(len(row) for row in [row for row in body if looks_like_data(row)] or body)
     named = len(header.cells) - next((n for n, cell in enumerate(reversed(header.cells)) if cell.strip()), 0)
     width = max(widths.most_common(1)[0][0], named)

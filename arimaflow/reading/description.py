@@ -63,7 +63,7 @@ class Reading:
             "Id": listed(layout.ids) or ("the headers" if layout.kind == "wide" else "none: one series"),
             "Time": listed(layout.time) or ("the headers" if layout.periods else "none: the rows are numbered"),
             "Value": listed(layout.values, 6),
-            "Regressors": listed(layout.regressors),
+            "Regressors": listed(self.settings.regressor_columns),
             "Ignored": listed([name for name in self.table.columns if name not in used]),
             "Date format": f"{date_format} ({_ORDERS[date_format]})" if date_format in _ORDERS else date_format,
             "Decimal mark": self.decimal and repr(self.decimal),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from arimaflow.data.grids import HOUR
 from arimaflow.data.settings.input import InputSettings
 from arimaflow.reading.points import Points
 from arimaflow.reading.roster import Roster
@@ -25,8 +26,10 @@ def one_per_period(points: Points, roster: Roster, settings: InputSettings, end:
         clash = several & points.disagree(firsts)
         roster.note("repeated rows counted once", series[several & ~clash], positions[several & ~clash])
         clash &= positions <= end
+        lacks_zone = roster.calendar.frequency and not roster.calendar.zone and roster.calendar.grid.length <= HOUR
+        remedy = "`input.timezone` if the clock went back, " * bool(lacks_zone) + "`input.duplicates`"
         for row, period in roster.note("periods with conflicting values", series[clash], positions[clash]).items():
-            roster.problems[row] = f"conflict: different values for {period}; correct them, or set `input.duplicates`"
+            roster.problems[row] = f"conflict: different values for {period}; correct them, or set {remedy}"
         return points.merged(firsts, "mean")
     roster.note(f"periods with several rows combined by {settings.duplicates}", series[several], positions[several])
     # The two passes of the clock are combined apart, and then averaged.

@@ -6,9 +6,7 @@ import pyarrow as pa
 from arimaflow.data.calendar import wall_clock
 from arimaflow.data.errors import InputError
 from arimaflow.data.grids import DAY
-from arimaflow.data.settings import Settings
 from arimaflow.data.settings.input import InputSettings
-from arimaflow.data.settings.model import Event, HolidaySettings
 from arimaflow.reading.columns import Kind
 from arimaflow.reading.files import open_path
 from arimaflow.reading.numerals import NumberReader
@@ -19,18 +17,6 @@ from arimaflow.reading.times import read_times
 
 _NAME_HEADERS = ("name", "event", "holiday")
 _MOST_DAYS = 60
-
-
-def resolve_events(settings: Settings) -> Settings:
-    """The settings with each path of an events file replaced by the events in it."""
-    model = settings.model.model_copy(update={"holidays": _with_events(settings.model.holidays)})
-    segments = [
-        segment.model_copy(update={"model": segment.model | {"holidays": holidays.model_dump()}})
-        if "holidays" in segment.model and (holidays := _with_events(segment.applied_to(model).holidays))
-        else segment
-        for segment in settings.segments
-    ]
-    return settings.model_copy(update={"model": model, "segments": segments})
 
 
 def read_events(path: str) -> pa.Table:
@@ -49,12 +35,6 @@ def read_events(path: str) -> pa.Table:
     for side in headers.keys() & {"before", "after"}:
         events[side] = _day_counts(table, cells[headers[side]], side)
     return pa.table({name: events[name] for name in ("date", "name", "before", "after") if name in events})
-
-
-def _with_events(holidays: HolidaySettings | None) -> HolidaySettings | None:
-    if holidays is None or not isinstance(holidays.events, str):
-        return holidays
-    return holidays.model_copy(update={"events": [Event(**row) for row in read_events(holidays.events).to_pylist()]})
 
 
 def _days(table: RawTable, cells: pa.Array, header: str) -> pa.Array:

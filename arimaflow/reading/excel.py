@@ -11,7 +11,7 @@ from arimaflow.data.settings.input import InputSettings
 from arimaflow.reading.header import ROWS_TO_SURVEY, Row, find_header, looks_like_data
 from arimaflow.reading.limits import MAX_SHEET_CELLS
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import RawTable, column_names, listed, no_rows, plain
+from arimaflow.reading.table import NoRows, RawTable, column_names, listed, plain
 
 _FEWEST_ROWS = 3
 
@@ -29,7 +29,7 @@ def open_workbook(file: BinaryIO, name: str, settings: InputSettings) -> RawTabl
     header = find_header(rows[:ROWS_TO_SURVEY], settings.header_row)
     body = rows[header.first_data_row :]
     if not body:
-        raise no_rows(name)
+        raise NoRows.of(name)
     names = column_names(header.cells or [""] * len(body[0]))
     table = pa.table(
         [pa.array([cell or None for cell in column], pa.string()) for column in zip(*body, strict=True)], names

@@ -21,7 +21,7 @@ from arimaflow.reading.delimited import DelimitedFiles, Opener
 from arimaflow.reading.excel import open_workbook
 from arimaflow.reading.frames import to_arrow
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import CHUNK_CELLS, RawTable, column_names, listed
+from arimaflow.reading.table import CHUNK_CELLS, NoRows, RawTable, column_names, listed
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _TABLES = {".csv", ".tsv", ".tab", ".parquet", ".parq", ".pq", *_WORKBOOKS}
@@ -44,22 +44,27 @@ def open_path(path: str, settings: InputSettings) -> RawTable:
             table = _open_file(filesystem, file, shown, settings, delimited)
         return _with_explained_errors(table)
 
-    first = open_one(files[0])
-    if files == [root]:
-        return first
-    labels = {file: _labels(file.removeprefix(root), named=len(files) > 1) for file in files}
-    added = [label for label in labels[files[0]] if label not in first.columns]
+    def tables(repairs: Repairs) -> Iterator[tuple[str, RawTable]]:
+        for file in files:
+            try:
+                yield file, open_one(file)
+            except NoRows:
+                repairs.add("files with no rows skipped", file)
 
-    def tables() -> Iterator[tuple[str, RawTable]]:
-        yield files[0], first
-        yield from ((file, open_one(file)) for file in files[1:])
+    if files == [root]:
+        return open_one(root)
+    first_file, first = next(tables(Repairs()), (root, None))
+    if first is None:
+        raise NoRows.of(name)
+    labels = {file: _labels(file.removeprefix(root), named=len(files) > 1) for file in files}
+    added = [label for label in labels[first_file] if label not in first.columns]
 
     def read(columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
         stored = [column for column in columns if column not in added]
-        for file, table in tables():
+        for file, table in tables(repairs):
             if len(table.columns) > len(first.columns):
                 repairs.add("files with more columns than the first; those were ignored", table.name)
-            own = [table.column(column, "input.path") for column in stored]
+            own = list(table.require(stored, "input.path").values())
             for piece in table.read(own, repairs):
                 cells = dict(zip(stored, piece.columns, strict=True))
                 for label in columns - cells.keys():
@@ -67,7 +72,7 @@ def open_path(path: str, settings: InputSettings) -> RawTable:
                 yield pa.table(cells).select(columns)
 
     def find(cell: str) -> str | None:
-        return next(filter(None, (table.find(cell) for _, table in tables())), None)
+        return next(filter(None, (table.find(cell) for _, table in tables(Repairs()))), None)
 
     file_column = _FILE_COLUMN if _FILE_COLUMN in added else None
     return replace(first, name=name, columns=first.columns + added, read=read, find=find, file_column=file_column)

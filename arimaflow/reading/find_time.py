@@ -11,7 +11,7 @@ from arimaflow.reading import vocabulary as words
 from arimaflow.reading.columns import Kind, kind_of_cell, sample_of
 from arimaflow.reading.numeric_times import guess_numeric_format
 from arimaflow.reading.survey import STRAY_REPEATS, Survey
-from arimaflow.reading.table import listed
+from arimaflow.reading.table import UNNAMED, listed
 
 _NUMBERED_HEADER = re.compile(r"(?:[dtwmpvf]|day|week|wk|month|period|step)?[ _]?(\d+)", re.IGNORECASE)
 _QUARTER_HEADER = re.compile(r"q(tr)? ?[1-4]", re.IGNORECASE)
@@ -141,4 +141,6 @@ def _steps_evenly(survey: Survey, name: str) -> bool:
         return even >= 0.9 or (even >= 0.5 and in_order)
     if words.mentions(name, words.TIME):
         return even >= 0.9
+    if len(survey.free) > 2 and not name.startswith(UNNAMED):
+        return False  # among several series, one may be a perfect line
     return even >= 0.9 and survey.repeats([name]) == 0 and (in_order or steps.size >= _TOO_MANY_FOR_CHANCE)

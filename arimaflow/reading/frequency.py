@@ -40,8 +40,9 @@ _WORD_ALIASES = {"hourly": "h", "daily": "D", "weekly": "W", "monthly": "MS", "q
 class Spacing:
     """The evidence for a grid."""
 
-    ticks: Ints  # the distinct times that have a value, sorted
-    weights: Ints  # how many values each has
+    ticks: Ints  # the distinct times, sorted
+    weights: Ints  # how many rows each has
+    valued: Ints  # those times that have a value
     before: Ints  # pairs of neighbouring times within one series
     after: Ints
 
@@ -51,7 +52,7 @@ class Spacing:
         return int(values[np.bincount(which, self.weights).argmax()])
 
     def share_on(self, grid: Grid) -> float:
-        """The share of values whose time is a label of the grid."""
+        """The share of rows whose time is a label of the grid."""
         return float(np.average(grid.label(grid.locate(self.ticks)) == self.ticks, weights=self.weights))
 
     def share_adjacent(self, grid: Grid, nearest: bool) -> float:
@@ -126,9 +127,9 @@ def with_days_off(grid: Grid, spacing: Spacing) -> Grid:
     """Daily times that never fall on some weekdays are working days."""
     if not isinstance(grid, Steps) or grid.length != DAY:
         return grid
-    counts = np.bincount(grids.weekdays(np.unique(spacing.ticks // DAY) * DAY), minlength=7)
+    counts = np.bincount(grids.weekdays(np.unique(spacing.valued // DAY) * DAY), minlength=7)
     mask = "".join("1" if count else "0" for count in counts)
-    weeks_seen = counts[counts > 0].min()
+    weeks_seen = min(counts[counts > 0], default=0)
     is_business = mask == grids.MONDAY_TO_FRIDAY and counts.sum() >= 8
     return Workdays(mask, grid.phase) if is_business or ("0" in mask and weeks_seen >= 8) else grid
 

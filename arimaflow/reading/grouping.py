@@ -118,7 +118,7 @@ def _sorted_by_id(
     with duckdb.connect(config=config) as database:
         database.execute("SET enable_progress_bar = false")
         database.register("input", pa.RecordBatchReader.from_batches(schema, batches()))
-        for batch in database.execute(query).to_arrow_reader(4 * BLOCK_POINTS):
+        for batch in database.sql(query).to_arrow_reader(4 * BLOCK_POINTS):
             if failures:
                 raise failures[0]
             yield pa.Table.from_batches([batch]).cast(schema)

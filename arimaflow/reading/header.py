@@ -53,7 +53,9 @@ def _locate(rows: list[Row]) -> tuple[int | None, int]:
     body = _body_kinds([kinds[place] for place in filled])
     if not body:
         return (filled[0], filled[0] + 1) if filled else (None, 0)
-    fitting = [_fits(kinds[place], body) and not _names_periods(rows[place], body) for place in filled]
+    has_dates = Kind.DATE in body.values() or any(row.count(Kind.DATE) >= _RUN for row in kinds)
+    headlike = [not has_dates and _names_periods(row) for row in rows]
+    fitting = [_fits(kinds[place], body) and not headlike[place] for place in filled]
     starts = [n for n, fits in enumerate(fitting) if fits]
     sure = (
         n
@@ -61,7 +63,11 @@ def _locate(rows: list[Row]) -> tuple[int | None, int]:
         if all(fitting[n : n + _RUN]) or {Kind.DATE, Kind.NUMBER} <= {*kinds[filled[n]]} & {*body.values()}
     )
     first = next(sure, min(starts, default=0))
-    while first and _is_flawed_data(kinds[filled[first - 1]], rows[filled[first - 1]], body):
+    while (
+        first
+        and not headlike[filled[first - 1]]
+        and _is_flawed_data(kinds[filled[first - 1]], rows[filled[first - 1]], body)
+    ):
         first -= 1
     scores = {place: _score(rows[place], body) for place in filled[:first]}
     row = max(reversed(scores), key=scores.__getitem__, default=None)
@@ -98,13 +104,11 @@ def _is_flawed_data(kinds: list[Kind], row: Row, body: dict[int, Kind]) -> bool:
         return Kind.DATE in matches
     if len(body) == 1:
         return bool(matches) or kinds[next(iter(body))] == Kind.EMPTY and not row[0].startswith("#") and len(row[0]) > 1
-    return 2 * len(matches) >= sum(kind in _VALUES for kind in body.values()) and not _names_periods(row, body)
+    return 2 * len(matches) >= sum(kind in _VALUES for kind in body.values())
 
 
-def _names_periods(row: Row, body: dict[int, Kind]) -> bool:
+def _names_periods(row: Row) -> bool:
     """Whether the numbers in a row are years or steps in order, under which a table's values stand."""
-    if Kind.DATE in body.values():
-        return False
     cells = [cell.strip() for cell in row[:_COLUMNS_TO_SURVEY]]
     numbers = [int(cell) for cell in cells if re.fullmatch(r"\d{1,8}", cell)]
     steps = [later - earlier for earlier, later in zip(numbers, numbers[1:], strict=False)]

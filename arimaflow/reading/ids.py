@@ -21,15 +21,15 @@ def join_ids(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pc.binary_join_element_wise(*parts, "/")
 
 
-def keys_of(ids: pa.Array, columns: tuple[str, ...]) -> pa.Table:
-    """`unique_id`, then the columns that it was joined from."""
-    parts = [ids] * len(columns)
-    if len(columns) > 1:
-        split = pc.split_pattern(ids, "/")
-        parts = [pc.list_element(split, place) for place in range(len(columns))]
-        for character, escape in reversed(_ESCAPES):
-            parts = [pc.replace_substring(part, escape, character) for part in parts]
-    return pa.table([ids, *parts], ["unique_id", *columns])
+def split_ids(ids: pa.Array, count: int) -> list[pa.Array]:
+    """The columns that the ids were joined from."""
+    if count <= 1:
+        return [ids] * count
+    split = pc.split_pattern(ids, "/")
+    parts = [pc.list_element(split, place) for place in range(count)]
+    for character, escape in reversed(_ESCAPES):
+        parts = [pc.replace_substring(part, escape, character) for part in parts]
+    return parts
 
 
 def output_names(columns: tuple[str, ...]) -> tuple[str, ...]:

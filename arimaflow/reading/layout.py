@@ -1,7 +1,7 @@
 """Which columns name the series, the times and the values: as set, or where only one reading is sensible."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from arimaflow.data.errors import InputError
@@ -30,13 +30,14 @@ class Layout:
     time: tuple[str, ...]  # none: the rows are numbered, or the headers are the times
     values: tuple[str, ...]
     periods: tuple[str, ...] = ()  # across: the time that each value column stands for
-    regressors: tuple[str, ...] = ()
+    regressors: dict[str, str] = field(default_factory=dict)  # each column, by its name in the settings
     flag: str | None = None
 
     @property
     def used(self) -> list[str]:
         """The columns to read."""
-        return list(dict.fromkeys([*self.ids, *self.time, *self.values, *self.regressors, *filter(None, [self.flag])]))
+        extras = [*self.regressors.values(), *filter(None, [self.flag])]
+        return list(dict.fromkeys([*self.ids, *self.time, *self.values, *extras]))
 
     @property
     def copies(self) -> int:
@@ -66,14 +67,18 @@ def find_layout(table: RawTable, settings: Settings, repairs: Repairs) -> Layout
     ids = _named(table, hierarchy if given.id == "auto" and hierarchy else given.id, "input.id", "unique_id")
     time = _named(table, given.time, "input.time", "ds")
     values = _named(table, given.value, "input.value", "y" if given.layout in ("auto", "long") else None)
-    regressors = _named(table, settings.regressor_columns, "model.regressors") or ()
-    flag = table.column(given.exclude, "input.exclude") if isinstance(given.exclude, str) else None
+    regressors = table.matching(settings.regressor_columns)
+    if not given.future_path:
+        table.require(settings.regressor_columns, "model.regressors")
+    flag = table.require([given.exclude], "input.exclude")[given.exclude] if isinstance(given.exclude, str) else None
     roles = [*(ids or ()), *(time or ()), *(values or ())]
-    if twice := [name for name in roles if roles.count(name) > 1] + [x for x in regressors if x in (values or ())]:
+    if twice := [name for name in roles if roles.count(name) > 1] + [
+        x for x in regressors.values() if x in (values or ())
+    ]:
         raise InputError(f"column {twice[0]!r} is given two parts; name it in one of id, time, value and regressors")
 
     fill_labels_down(table, repairs)
-    survey = Survey(table, taken={*roles, *regressors, *filter(None, [flag])})
+    survey = Survey(table, taken={*roles, *regressors.values(), *filter(None, [flag])})
     layout = _across(survey, ids, time, values, given, repairs) or _down(survey, ids, time, values, given, repairs)
     drop_footer(table, layout.time, layout.values, repairs)
     for column, name in zip(layout.key_columns, output_names(layout.key_columns), strict=False):
@@ -85,7 +90,7 @@ def find_layout(table: RawTable, settings: Settings, repairs: Repairs) -> Layout
 def _named(table: RawTable, given: str | list[str], setting: str, usual: str | None = None) -> Names:
     if given == "auto":
         return (usual,) if usual in table.columns and usual else None
-    return tuple(table.column(name, setting) for name in ([given] if isinstance(given, str) else given))
+    return tuple(table.require([given] if isinstance(given, str) else given, setting).values())
 
 
 def _across(

@@ -16,7 +16,7 @@ from arimaflow.reading.ids import BLANK, join_ids
 from arimaflow.reading.layout import Layout
 from arimaflow.reading.numerals import NumberReader
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import RawTable, decoded, is_text, no_rows
+from arimaflow.reading.table import NoRows, RawTable, decoded, is_text
 from arimaflow.reading.times import join_times
 from arimaflow.reading.vocabulary import FALSE, TRUE
 
@@ -48,14 +48,14 @@ class RowReader:
     """Reads a table as rows, and keeps what it takes to make sense of their codes."""
 
     def __init__(
-        self, table: RawTable, layout: Layout, decimal: str, repairs: Repairs, categories: list[str] | None = None
+        self, table: RawTable, layout: Layout, decimal: str, repairs: Repairs, kinds: dict[str, bool] | None = None
     ) -> None:
+        """`kinds` says which regressors are categories, where another table has settled that."""
         self.table, self.layout, self.repairs = table, layout, repairs
         self.numbers = NumberReader(table, decimal, repairs)
         self.times = Codebook()
-        if categories is None:
-            categories = [name for name in layout.regressors if self._is_category(name)]
-        self.categories = {name: Codebook() for name in categories}
+        kinds = {name: self._is_category(column) for name, column in layout.regressors.items()} | (kinds or {})
+        self.categories = {name: Codebook() for name in layout.regressors if kinds[name]}
         self._rows: list[Ints] = []
         self._values: list[Ints] = []
         self._count = 0
@@ -65,7 +65,7 @@ class RowReader:
             yield self._convert(chunk)
             self._count += chunk.num_rows
         if not self._count:
-            raise no_rows(self.table.name)
+            raise NoRows.of(self.table.name)
         self.numbers.finish()
 
     def tally(self) -> tuple[Ints, Ints]:
@@ -79,7 +79,7 @@ class RowReader:
         self._rows.append(np.bincount(local))
         self._values.append(np.bincount(local[~np.isnan(values)], minlength=self._rows[-1].size))
         columns = {"id": self._ids_of(chunk), "time": times, "value": values}
-        extras = [self._regressor(chunk, name) for name in self.layout.regressors]
+        extras = [self._regressor(chunk[column], name) for name, column in self.layout.regressors.items()]
         extras += [self._flags(chunk[self.layout.flag], self.layout.flag)] if self.layout.flag else []
         return pa.table(columns | {f"x{n}": np.tile(extra, self.layout.copies) for n, extra in enumerate(extras)})
 
@@ -126,10 +126,10 @@ class RowReader:
             text = pc.if_else(pc.equal(trimmed, ""), None, trimmed) if padded else text
         return text.fill_null(BLANK) if text.null_count else text
 
-    def _regressor(self, chunk: pa.Table, name: str) -> Floats:
+    def _regressor(self, column: pa.ChunkedArray, name: str) -> Floats:
         if name not in self.categories:
-            return self.numbers.read(chunk[name], f"column {name!r}")
-        levels = pc.utf8_trim_whitespace(self._text(chunk[name], name)).fill_null("")
+            return self.numbers.read(column, f"column {name!r}")
+        levels = pc.utf8_trim_whitespace(self._text(column, name)).fill_null("")
         return self.categories[name].encode(levels).astype(np.float64)
 
     def _flags(self, column: pa.ChunkedArray, name: str) -> Floats:

@@ -46,7 +46,7 @@ class Source:
         blocks = group(reader, scratch, settings.input.depends_on_row_order)
         first = next(blocks)
         timeline = build_timeline(reader, first, settings.input, repairs)
-        join = RegressorJoin(settings, reader, timeline, repairs) if layout.regressors else None
+        join = RegressorJoin(settings, reader, timeline) if settings.regressor_columns else None
         assembler = Assembler(settings, layout, timeline, join, repairs)
         self._blocks: list[Panel | SpilledPanel] = []
         self._ids: list[pa.ChunkedArray] = []

@@ -1,5 +1,6 @@
 """The rows of a query, streamed through SQLAlchemy."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -10,9 +11,10 @@ import pyarrow as pa
 from arimaflow.data.errors import InputError
 from arimaflow.data.settings.input import SqlSettings
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import CHUNK_CELLS, RawTable, column_names, no_rows
+from arimaflow.reading.table import CHUNK_CELLS, NoRows, RawTable, column_names
 
 _FETCH_CELLS = 300_000
+_PASSING_FAULT = re.compile(r"refused|timeout expired|timed out|closed the conn|terminating|starting up|is locked")
 
 
 def engine_for(settings: SqlSettings) -> Any:
@@ -47,7 +49,7 @@ def open_query(settings: SqlSettings) -> RawTable:
     pieces = _fetch(engine, settings.query, name)
     kept = list(islice(pieces, CHUNK_CELLS // _FETCH_CELLS + 2))
     if not kept:
-        raise no_rows(name)
+        raise NoRows.of(name)
 
     def read(columns: list[str], _: Repairs) -> Iterator[pa.Table]:
         return (piece.select(columns) for piece in chain(kept, pieces))
@@ -67,7 +69,8 @@ def _fetch(engine: Any, query: str, name: str) -> Iterator[pa.Table]:
                 yield pa.table([_as_array(cells) for cells in zip(*rows, strict=True)], names)
     except SQLAlchemyError as error:
         cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
-        raise InputError(f"{name} failed: {cause}; check `input.sql`") from None
+        kind = ConnectionError if _PASSING_FAULT.search(cause) else InputError  # the first is retried
+        raise kind(f"{name} failed: {cause}; check `input.sql`") from None
 
 
 def _as_array(cells: tuple[Any, ...]) -> pa.Array:

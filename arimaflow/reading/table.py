@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import islice
+from typing import Self
 
 import pyarrow as pa
 
@@ -15,6 +16,14 @@ from arimaflow.reading.repairs import Repairs
 
 CHUNK_CELLS = 3_000_000
 UNNAMED = "column_"
+
+
+class NoRows(InputError):
+    """An input has nothing in it."""
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        return cls(f"{name} has no rows of data; check the export or query that made it")
 
 
 @dataclass
@@ -32,6 +41,8 @@ class RawTable:
 
     def __post_init__(self) -> None:
         check_width(len(self.columns), self.name)
+        if not self.columns:
+            raise NoRows.of(self.name)
         self._peeked: list[pa.Table] = []
         self._head_repairs = Repairs()
 
@@ -72,23 +83,29 @@ class RawTable:
         """Where a cell with this text is, as exactly as is known."""
         return self.find(cell) or self.name
 
-    def column(self, wanted: str, setting: str) -> str:
-        """The column that a setting names, whatever its case and spaces."""
-        if wanted in self.columns:
-            return wanted
-        matches = [name for name in self.columns if plain(name) == plain(wanted)]
-        if len(matches) == 1:
-            return matches[0]
-        near = get_close_matches(wanted, self.columns[:1000], 1)
+    def matching(self, wanted: Sequence[str]) -> dict[str, str]:
+        """The column for each name that has one, whatever its case and spaces."""
+        loose = {plain(name): name for name in reversed(self.columns)}
+        exact = set(self.columns)
+        return {name: name if name in exact else loose[plain(name)] for name in wanted if plain(name) in loose}
+
+    def require(self, wanted: Sequence[str], setting: str) -> dict[str, str]:
+        """The columns that a setting names."""
+        found = self.matching(wanted)
+        if absent := [name for name in wanted if name not in found]:
+            raise self.lacks(absent[0], setting)
+        return found
+
+    def lacks(self, name: str, setting: str) -> InputError:
+        """The error for a column that is not there."""
+        near = get_close_matches(name, self.columns[:1000], 1)
         hint = f"did you mean {near[0]!r}? Its" if near else "its"
-        raise InputError(
-            f"{self.name} has no column {wanted!r} for `{setting}`; {hint} columns: {listed(self.columns)}"
-        )
+        return InputError(f"{self.name} has no column {name!r} for `{setting}`; {hint} columns: {listed(self.columns)}")
 
     def _peek(self) -> list[pa.Table]:
         self._peeked = self._peeked or list(islice(self._read_chunks(self.columns, self._head_repairs), 2))
         if not self._peeked:
-            raise no_rows(self.name)
+            raise NoRows.of(self.name)
         return self._peeked
 
     def _joined(self, pieces: list[pa.Table]) -> pa.Table:
@@ -96,11 +113,6 @@ class RawTable:
             return pa.concat_tables(pieces, promote_options="permissive")
         except pa.ArrowException as error:
             raise InputError(f"the parts of {self.name} differ in type ({error}); export them alike") from None
-
-
-def no_rows(name: str) -> InputError:
-    """The error for an input with nothing in it."""
-    return InputError(f"{name} has no rows of data; check the export or query that made it")
 
 
 def check_width(count: int, name: str) -> None:

@@ -22,7 +22,6 @@ from arimaflow.reading.undated import check_undated
 
 NOWHERE = np.iinfo(np.int64).min  # the position of a row that has no usable time
 _SAMPLE_ROWS = 20_000
-_FEWEST_TIMES = 5  # with fewer values than this, rows that have none show the frequency too
 _GRAINS: dict[Grain, Grid] = {
     Grain.WEEK: Steps(WEEK),
     Grain.MONTH: Months(1),
@@ -50,29 +49,22 @@ def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings,
     cells, meaning = reader.times.distinct()
     rows, values = (np.bincount(meaning, counts, len(cells)).astype(np.int64) for counts in reader.tally())
     times = read_times(cells, reader.layout.time_name, reader.layout.date_format(settings), settings.timezone)
-    check_undated(reader, cells, times, rows, values, repairs)
-    has_enough_values = np.count_nonzero(values[times.valid]) >= _FEWEST_TIMES
-    weights = np.where(times.valid, values if has_enough_values else rows, 0)
-    wild = times.valid & _is_wild(times, weights)
-    weights[wild] = 0
+    check_undated(reader, cells, times, rows, values)
+    wild = times.valid & _is_wild(times, times.valid & (values > 0))
+    rows, values = (np.where(times.valid & ~wild, counts, 0) for counts in (rows, values))
 
     def spacing_in(zone: str | None) -> Spacing:
-        return _spacing(_clock_of(times, zone), weights, meaning, first_rows, has_enough_values)
+        return _spacing(_clock_of(times, zone), rows, values, meaning, first_rows)
 
-    calendar = _calendar_for(times, spacing_in(times.zone), settings, reader)
-    if (
-        times.zone
-        and not settings.resample
-        and _ignores_clock_changes(calendar, spacing_in(times.zone), spacing_in(None))
-    ):
-        calendar = replace(_calendar_for(times, spacing_in(None), settings, reader), zone=None)
+    spacing = spacing_in(times.zone)
+    calendar = _calendar_for(times, spacing, settings, reader)
+    if times.zone and not settings.resample and _keeps_to_utc(calendar, spacing, spacing_in(None)):
+        spacing = spacing_in(None)
+        calendar = replace(_calendar_for(times, spacing, settings, reader), zone=None)
     ticks = _clock_of(times, calendar.zone)
-    positions = _place(calendar, ticks, weights, spacing_in(calendar.zone), settings, repairs)
-    is_day_off = (
-        isinstance(calendar.grid, Workdays) & (values == 0) & (calendar.grid.label(positions) // DAY != ticks // DAY)
-    )
-    positions = np.where(times.valid & ~wild & ~is_day_off, positions, NOWHERE)
-    known = (values > 0) & (positions != NOWHERE)
+    positions = _place(calendar, ticks, values, spacing, settings, repairs)
+    positions[(rows == 0) | (calendar.is_day_off(ticks) & (values == 0))] = NOWHERE
+    known = values > 0
     latest = int(positions[known].max()) if known.any() else None
     if latest is not None and settings.resample == "sum" and _is_unfinished(calendar.grid, ticks[known], latest):
         repairs.add(
@@ -109,17 +101,15 @@ def _clock_of(times: Times, zone: str | None) -> Ints:
     return wall_clock(times.ticks, zone) if times.zone else times.ticks
 
 
-def _spacing(ticks: Ints, weights: Ints, meaning: Ints, rows: Rows, values_only: bool) -> Spacing:
-    distinct, which = np.unique(ticks[weights > 0], return_inverse=True)
-    series = int(np.searchsorted(rows.offsets, _SAMPLE_ROWS).clip(max=len(rows.ids)))
-    stop = rows.offsets[series]
-    cells = meaning[rows.times[:stop]]
-    usable = (weights[cells] > 0) & ~(values_only & np.isnan(rows.values[:stop]))
-    owner, own_ticks = rows.owners[:stop][usable], ticks[cells[usable]]
+def _spacing(ticks: Ints, rows: Ints, values: Ints, meaning: Ints, sample: Rows) -> Spacing:
+    distinct, which = np.unique(ticks[rows > 0], return_inverse=True)
+    stop = sample.offsets[min(np.searchsorted(sample.offsets, _SAMPLE_ROWS), len(sample.ids))]
+    cells = meaning[sample.times[:stop]]
+    owner, own_ticks = sample.owners[:stop][rows[cells] > 0], ticks[cells[rows[cells] > 0]]
     own_ticks = own_ticks[np.lexsort((own_ticks, owner))]
     paired = (np.diff(owner) == 0) & (np.diff(own_ticks) > 0)
     before, after = (own_ticks[:-1][paired], own_ticks[1:][paired]) if paired.any() else (distinct[:-1], distinct[1:])
-    return Spacing(distinct, np.bincount(which, weights[weights > 0]).astype(np.int64), before, after)
+    return Spacing(distinct, np.bincount(which, rows[rows > 0]).astype(np.int64), ticks[values > 0], before, after)
 
 
 def _calendar_for(times: Times, spacing: Spacing, settings: InputSettings, reader: RowReader) -> Calendar:
@@ -155,7 +145,7 @@ def _grid_for(times: Times, spacing: Spacing, settings: InputSettings) -> Grid |
     return grid
 
 
-def _ignores_clock_changes(calendar: Calendar, local: Spacing, utc: Spacing) -> bool:
+def _keeps_to_utc(calendar: Calendar, local: Spacing, utc: Spacing) -> bool:
     """Whether the times keep to UTC, and so wander on the wall clock."""
     on_wall_clock = local.share_on(calendar.grid)
     return on_wall_clock < 1 and utc.share_on(frequency.anchored(calendar.grid, utc)) > max(on_wall_clock, 0.9)
@@ -181,12 +171,12 @@ def _shown(tick: int) -> str:
     return str(np.datetime64(int(tick), "us").astype("M8[s]")).replace("T", " ").removesuffix(" 00:00:00")
 
 
-def _is_wild(times: Times, weights: Ints) -> Flags:
+def _is_wild(times: Times, valued: Flags) -> Flags:
     """A few times at either end, beyond a gap that no pause in a series explains."""
-    ticks = np.unique(times.ticks[weights > 0])
+    ticks = np.unique(times.ticks[valued])
     few = max(min(3, ticks.size // 5), ticks.size // 50)
     if not few:
-        return np.zeros(weights.size, bool)
+        return np.zeros(valued.size, bool)
     gaps, span = np.diff(ticks), ticks[-1 - few] - ticks[few]
     if pa.types.is_integer(times.dtype):
         too_far = gaps > 100 * span

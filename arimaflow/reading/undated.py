@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from arimaflow.data.errors import InputError
 from arimaflow.data.ragged import Ints
-from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.rows import RowReader
 from arimaflow.reading.times import Times
 from arimaflow.reading.vocabulary import TOTAL
@@ -16,11 +15,11 @@ _RARE_SLIP = 0.01
 _MOST_UNLABELLED = 0.2
 
 
-def check_undated(reader: RowReader, cells: pa.Array, times: Times, rows: Ints, values: Ints, repairs: Repairs) -> None:
+def check_undated(reader: RowReader, cells: pa.Array, times: Times, rows: Ints, values: Ints) -> None:
     """Record the rows that have no time, or raise InputError if too many of them hold a value."""
     undated = np.flatnonzero(~times.valid)
     texts = [str(cell).strip() if cell is not None else "" for cell in cells.take(undated).to_pylist()]
-    column, copies = reader.layout.time_name, reader.layout.copies
+    column, copies, repairs = reader.layout.time_name, reader.layout.copies, reader.repairs
     counts = {"garbled": 0, "unlabelled": 0}
     for text, cell in sorted(zip(texts, undated, strict=True), key=lambda pair: pair[0]):
         where = f"column {column!r}, such as {text[:60]!r}" if text else f"column {column!r}"

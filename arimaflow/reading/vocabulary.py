@@ -24,7 +24,8 @@ TIME = YEAR | QUARTER | MONTH | WEEK | DAY | HOUR | DATE | PERIOD | COUNTER
 CALENDAR_PART = YEAR | QUARTER | MONTH | WEEK | DAY | HOUR | MINUTE | word_set("weekday dow dayofweek")
 CODE = word_set("id key code sku zip nbr no nr num number")
 ID = word_set(
-    "id key code sku name variable metric indicator store shop item product article series dept department branch location site station region "
+    "id key code sku name variable metric indicator store shop item product article series dept department branch "
+    "location site station region "
     "country state city geo customer account ticker symbol sensor meter device category warehouse zip nbr "
     "filiale artikel produkt magasin produit tienda producto loja produto 门店 商品 地区"
 )

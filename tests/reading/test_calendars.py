@@ -64,7 +64,7 @@ def test_days_map_to_the_periods_that_they_overlap():
 
 
 def test_a_shop_that_never_opens_on_sundays_has_a_six_day_week():
-    times = days(90)[days(90).dayofweek < 6]
+    times = days(90)[days(90).day_of_week < 6]
     source = read(rows(times[:-3]))
     assert source.calendar.seasons[0] == 6
     assert following(source, 3) == list(times[-3:])

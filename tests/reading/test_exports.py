@@ -1,5 +1,7 @@
 """Files as offices, banks and shops really write them. Each is read right, or refused with the remedy."""
 
+# ruff: noqa: E501 - each sample stays on one line
+
 import numpy as np
 import pandas as pd
 import pytest

@@ -9,8 +9,7 @@ from numpy.testing import assert_equal
 from reading_tools import days, read, repairs_of, rows, whole
 
 from arimaflow.data.errors import InputError
-from arimaflow.data.settings import Settings
-from arimaflow.reading.events import read_events, resolve_events
+from arimaflow.reading.events import read_events
 
 nan = np.nan
 
@@ -52,7 +51,8 @@ def two_stores():
 
 
 def test_a_future_table_is_joined_on_id_and_time(tmp_path):
-    text = "Unique_ID,ds,price,promo\nb,2024-01-04,8,no\nb,2024-01-03,7,tv\nb,2024-01-02,99,no\nc,2024-01-03,5,no\na,2024-01-03,6,radio\n"
+    text = "Unique_ID,ds,price,promo\nb,2024-01-04,8,no\nb,2024-01-03,7,tv\nb,2024-01-02,99,no\n"
+    text += "c,2024-01-03,5,no\na,2024-01-03,6,radio\n"
     (tmp_path / "plan.csv").write_text(text)
     source = read(two_stores(), {"model": {"regressors": ["price", "promo"]}}, future_path=str(tmp_path / "plan.csv"))
     assert_equal(
@@ -111,10 +111,6 @@ def test_events_are_read_from_a_file_as_saved(tmp_path):
         {"date": date(2025, 2, 1), "name": "Sale", "before": None},
     ]
     assert read_events(str(path)).to_pylist() == expected
-
-    given = {"holidays": str(path)}
-    settings = resolve_events(Settings(horizon=1, model=given, segments=[{"match": {"a": 1}, "model": given}]))
-    assert [[event.name for event in model.holidays.events] for model in settings.models] == [["Fair", "Sale"]] * 2
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def as_cells(random, panel, alias):
     missing = random.choice(["", ".", "NA", "n/a", "-", ":"])
     marks = str.maketrans({",": thousands.strip("_"), ".": decimal})
     cells = panel.map(lambda y: missing if np.isnan(y) else dress.format(f"{y:,.2f}".translate(marks)))
-    return cells.set_axis(panel.index.strftime(random.choice(PATTERNS[alias])))[:: random.choice([1, -1])]
+    return cells.set_axis(panel.index.strftime(str(random.choice(PATTERNS[alias]))))[:: random.choice([1, -1])]
 
 
 def as_rows(random, cells):
@@ -63,7 +63,7 @@ def test_round_trip(tmp_path, seed):
     rows = with_clutter(random, as_rows(random, as_cells(random, panel, alias)))
     path = tmp_path / random.choice(["a.csv", "a.csv", "a.csv", "a.xlsx"])
     if path.suffix == ".xlsx":
-        pd.DataFrame(rows).to_excel(path, header=False, index=False)
+        pd.DataFrame(map(pd.Series, rows)).to_excel(path, header=False, index=False)
     else:
         with path.open("w", newline="", encoding=random.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])) as file:
             form = {"delimiter": random.choice(list(",;\t|")), "lineterminator": random.choice(["\n", "\r\n"])}

@@ -238,8 +238,8 @@ def test_a_missing_driver_is_named(monkeypatch, module, url, extra):
 
 @pytest.mark.service
 def test_postgresql():
-    query = """select 's' || to_char(n, 'FM000') as shop, date '2024-01-01' + t as day, 100.5 * n + t as sold, gen_random_uuid()
-               from generate_series(0, 2) n, generate_series(0, 19) t where 'a' like 'a%';"""
+    query = """select 's' || to_char(n, 'FM000') as shop, date '2024-01-01' + t as day, 100.5 * n + t as sold,
+               gen_random_uuid() from generate_series(0, 2) n, generate_series(0, 19) t where 'a' like 'a%';"""
     with services.postgres() as url:
         source = read(None, sql={"url": url, "query": query})
         assert values_by_series(source) == EXPECTED
