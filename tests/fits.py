@@ -26,13 +26,14 @@ def columns_of(regressors=None, count=1):
 def candidate_of(order, constant=False, most=None, slopes=(), series=0, **changes):
     """`order` is (p, d, q, P, D, Q, m). With `most`, (p, q, P, Q, constant), it is where a search starts."""
     shape = np.array([order[0], order[2], order[3], order[5], constant], np.int64)
+    has_mean = most is not None and most[4] and not order[1] + order[4]  # as in the stages, no search drops a mean
     fields = {
         "series": series,
         "form": 0,
         "role": 0,
         "prior": 1.0,
         "order": order,
-        "least": shape if most is None else 0 * shape,
+        "least": shape if most is None else (0, 0, 0, 0, int(has_mean)),
         "most": shape if most is None else most,
         "drift": np.nan,
         "held": np.nan,

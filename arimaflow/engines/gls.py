@@ -97,7 +97,7 @@ def scale_of(problem: Problem, order: Order) -> float:
 
 
 def _regress(problem: Problem, order: Order, coefficients: Floats) -> Fit:
-    """The best slopes for these ARMA coefficients: least squares on the innovations of the series and of each column."""
+    """The best slopes for these ARMA coefficients: least squares on the innovations of the series and each column."""
     scale, design = scale_of(problem, order), problem.regressors
     if order.constant:
         design = np.column_stack((constant_basis(order, problem.values.size), design))

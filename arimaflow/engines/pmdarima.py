@@ -30,20 +30,25 @@ def _optimise(series: Floats, keywords: dict[str, Any], options: dict[str, Any])
 
 def _search(problem: Problem, space: Space, own_differences: bool) -> list[Order]:
     """auto_arima with its own defaults, within the candidate's limits. It takes no gaps, so it sees their guesses."""
-    p, q, sar, sma, constant = space.most.tolist()
+    p, q, sar, sma, _ = space.most.tolist()
     found = pmdarima.auto_arima(
         _standardised(problem, space.start),
         m=space.start.m,
-        **({} if own_differences else {"d": space.start.d, "D": space.start.D}),
-        **{"start_p": min(p, 2), "start_q": min(q, 2), "start_P": min(sar, 1), "start_Q": min(sma, 1)},
-        **{"max_p": p, "max_q": q, "max_P": sar, "max_Q": sma},
+        d=None if own_differences else space.start.d,
+        D=None if own_differences else space.start.D,
+        start_p=min(p, 2),
+        start_q=min(q, 2),
+        start_P=min(sar, 1),
+        start_Q=min(sma, 1),
+        max_p=p,
+        max_q=q,
+        max_P=sar,
+        max_Q=sma,
         sarimax_kwargs={"conserve_memory": LEAN},  # it keeps every model that it tries
         cov_type="none",
         error_action="ignore",
         return_valid_fits=True,
     )
-    # Two differences rule out a constant, but that says nothing of a model for which auto_arima takes fewer.
-    space = space._replace(most=np.array([p, q, sar, sma, constant or space.start.d + space.start.D > 1]))
     return list(dict.fromkeys(_order_of(model, space) for model in found))
 
 
@@ -55,5 +60,17 @@ def _standardised(problem: Problem, order: Order) -> Floats:
 
 def _order_of(model: pmdarima.ARIMA, space: Space) -> Order:
     (p, d, q), (sar, seasonal_d, sma, _) = model.order, model.seasonal_order
-    order = space.order(np.clip([p, q, sar, sma, model.with_intercept], space.least, space.most))
-    return order._replace(d=int(d), D=int(seasonal_d), constant=order.constant if d + seasonal_d <= 1 else 0)
+    shape = np.clip([p, q, sar, sma], space.least[:4], space.most[:4])
+    constant = _has_constant(model.with_intercept, d + seasonal_d, space)
+    return space.order((*shape, constant))._replace(d=int(d), D=int(seasonal_d))
+
+
+def _has_constant(chosen: bool, differences: int, space: Space) -> bool:
+    """The candidate's limits go with its own differences: none call for a mean, and two rule out a drift.
+
+    Neither binds a model for which auto_arima takes another number.
+    """
+    proposed = space.start.d + space.start.D
+    is_required = space.least[4] and (proposed > 0 or differences == 0)
+    is_allowed = differences < 2 and (space.most[4] or proposed > 1)
+    return bool(is_allowed and (chosen or is_required))

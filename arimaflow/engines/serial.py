@@ -67,10 +67,9 @@ def _orders(histories: Histories, columns: Columns, candidates: Candidates, inde
         return [space.order(space.most)]
     problem = _problem(histories, columns, candidates, index, candidates.search_points[index])
     effect = problem.regressors @ candidates.slopes[index, columns.active[candidates.series[index]]]
-    orders = []
     with contained():
-        orders = search(Problem(problem.values - effect, problem.known, problem.regressors[:, :0], np.nan), space)
-    return orders
+        return search(Problem(problem.values - effect, problem.known, problem.regressors[:, :0], np.nan), space)
+    return []
 
 
 def _best_fits(problem: Problem, orders: list[Order], keep: int, optimise: Optimiser, precise: bool) -> list[Fit]:
@@ -82,10 +81,11 @@ def _best_fits(problem: Problem, orders: list[Order], keep: int, optimise: Optim
 
 def attempt(problem: Problem, order: Order, optimise: Optimiser, precise: bool) -> Fit | None:
     """The fit of one order, or None if it fails."""
-    fit = None
     with contained():
         fit = fit_order(problem, order, optimise, precise)
-    return fit if fit and np.isfinite(fit.loglik) else None
+        if np.isfinite(fit.loglik):
+            return fit
+    return None
 
 
 def _record(members: Members, row: int, fit: Fit, active: Flags) -> None:

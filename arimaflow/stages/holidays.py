@@ -63,7 +63,8 @@ def holiday_columns(spec: HolidaySettings, calendar: Calendar, positions: Ints) 
     if not positions.size:
         return [], [], np.empty((0, 0))
     assert not isinstance(spec.events, str), "a file of events is read with the settings"
-    first, last = calendar.grid.label(positions[[0, -1]] + [-1, 1]).astype("M8[us]").astype("M8[Y]").astype(int) + 1970
+    ticks = calendar.grid.label(np.array([positions[0] - 1, positions[-1] + 1]))
+    first, last = ticks.astype("M8[us]").astype("M8[Y]").astype(int) + 1970
     years = range(max(first - 1, MINYEAR), min(last + 1, MAXYEAR) + 1)  # the days around a holiday cross years
     terms = _terms(spec.model_copy(update={"events": tuple(spec.events or ())}), calendar, years)
     marked = [(term, marks) for term in terms if (marks := np.isin(positions, term.positions)).any()]
