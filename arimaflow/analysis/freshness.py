@@ -14,6 +14,7 @@ from arimaflow.data.ragged import Floats, Ints
 SEASONS_COMPARED = 8
 YEARS_COMPARED = 3
 RECENT_PERIODS = 3
+RAGGED_SHARE = 0.8
 GRACE_PERIODS = 2
 GRACE_DAYS = 2
 
@@ -31,6 +32,11 @@ class Arrivals:
         """The newest position with a value."""
         return int(self.positions[-1])
 
+    @property
+    def is_ragged(self) -> bool:
+        """Whether many series have already ended, each at its own time, in data too slow to have a daily feed."""
+        return self.periods_in_week <= 1 and self._recent_peak() < RAGGED_SHARE * self.rows.max()
+
     def time(self, position: int) -> pd.Timestamp:
         """When a period is dated."""
         return pd.Timestamp(self.calendar.times(np.array([position]))[0].as_py())
@@ -45,7 +51,7 @@ class Arrivals:
         if week > 1:
             return self._usual(self.newest, week) * min(self._holiday_dip(week), 1)
         # Series end one by one, so a year ago says little about how many are left.
-        return min(self._usual(self.newest, season), self._peaks(self.positions[-1:], RECENT_PERIODS)[0])
+        return min(self._usual(self.newest, season), self._recent_peak())
 
     def overdue(self, now: datetime) -> tuple[int, int]:
         """How many periods have finished since the newest, and how many may do so on an ordinary night."""
@@ -68,6 +74,9 @@ class Arrivals:
         """The longest run of periods without any row, over the last year and a bit."""
         since, _ = self.calendar.positions_of_days(self.day(self.newest) - np.array([400]))
         return int(np.diff(self.positions[self.positions >= since[0]]).max(initial=1)) - 1
+
+    def _recent_peak(self) -> float:
+        return float(self._peaks(self.positions[-1:], RECENT_PERIODS)[0])
 
     def _rows_at(self, positions: Ints) -> Floats:
         return self._peaks(positions + 1, 1)

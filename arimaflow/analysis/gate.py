@@ -89,7 +89,7 @@ def _freshness_breaches(settings: Settings, facts: RunFacts) -> Iterator[Breach]
         return
     arrivals = Arrivals(facts.calendar, positions[rows > 0], rows[rows > 0])
     newest = facts.calendar.name(arrivals.newest)
-    if gate.min_newest_rows is not None:
+    if gate.min_newest_rows is not None and not (settings.origin == "series" and arrivals.is_ragged):
         found, expected = arrivals.rows[-1], arrivals.expected_rows(baseline_season(settings, facts.calendar))
         collapsed = found < gate.min_newest_rows * expected and round(expected - found) >= FEWEST_MISSING_ROWS
         if collapsed and not (arrivals.periods_in_week > 1 and _is_holiday(settings, arrivals)):

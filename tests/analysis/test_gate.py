@@ -90,6 +90,8 @@ def test_series_that_end_one_by_one_pass_but_a_half_loaded_period_does_not(frequ
     index = pd.date_range("2015-01-01", periods=60, freq=frequency) if frequency else np.arange(60)
     dwindling = pd.Series(np.minimum(100, 4 * np.arange(64, 4, -1)), index)
     assert breaches(dwindling, frequency) == []
+    assert breaches(halved(dwindling), frequency) == []
+    assert breaches(halved(dwindling), frequency, {"origin": "latest"}) == ["min_newest_rows"]
     assert breaches(halved(pd.Series(100, index)), frequency) == ["min_newest_rows"]
     assert breaches(halved(pd.Series(2, index)), frequency) == []
 
