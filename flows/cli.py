@@ -1,5 +1,7 @@
 """The `arimaflow` command: its entry point, and how each kind of ending becomes an exit status."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -8,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from arimaflow.data.config.secrets import redact
+from arimaflow.data.config.secrets import without_secrets
 from arimaflow.data.errors import ArimaflowError, HeldError, RunError
 from arimaflow.flows.commands import preparing, published, running
 
@@ -58,13 +60,17 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # batches are the unit of parallelism
     os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
     signal.signal(signal.SIGTERM, _unwind)
+    gc.set_threshold(100_000)  # by default, a fifth of the time to import goes to collecting nothing
+    atexit.register(gc.freeze)  # and so does most of the time to exit
     try:
-        app()
-    except (ArimaflowError, OSError) as error:
-        print(redact(str(error)), file=sys.stderr)
-        sys.exit(
-            HELD if isinstance(error, HeldError) else FAILED if isinstance(error, RunError | OSError) else BAD_INPUT
-        )
+        with without_secrets():
+            app()
+    except ArimaflowError as error:
+        print(error, file=sys.stderr)
+        sys.exit(HELD if isinstance(error, HeldError) else FAILED if isinstance(error, RunError) else BAD_INPUT)
+    except OSError as error:
+        print(f"{error}. Put that right and try again: a run resumes from its finished batches.", file=sys.stderr)
+        sys.exit(FAILED)
 
 
 def _unwind(number: int, _: FrameType | None) -> None:

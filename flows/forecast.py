@@ -12,6 +12,7 @@ from prefect.exceptions import MissingContextError
 
 from arimaflow.data.config import load_config
 from arimaflow.data.config.secrets import without_secrets
+from arimaflow.data.errors import HeldError
 from arimaflow.flows.runners import batch_runner
 from arimaflow.run.job import Job, open_job, raise_if_held
 from arimaflow.run.result import Backtest, Result
@@ -57,9 +58,7 @@ def backtest_flow(config_path: str | Path, overrides: Sequence[str] = ()) -> Bac
 
 @contextmanager
 def _job(config_path: str | Path, overrides: Sequence[str], is_backtest: bool = False) -> Iterator[Job]:
-    with ExitStack() as stack:
-        stack.enter_context(without_secrets())
-        stack.enter_context(_logging_to_prefect())
+    with _logging_to_prefect(), _summarising_failure(), without_secrets(), ExitStack() as stack:
         job = opened_job.get()
         if job is None:
             started, settings = time.time(), load_config(config_path, overrides)
@@ -67,6 +66,17 @@ def _job(config_path: str | Path, overrides: Sequence[str], is_backtest: bool = 
                 stack.enter_context(reporting_trouble(settings.output))
             job = stack.enter_context(open_job(settings, started, is_backtest))
         yield job
+
+
+@contextmanager
+def _summarising_failure() -> Iterator[None]:
+    try:
+        yield
+    except HeldError:
+        raise  # its summary is there
+    except Exception as error:
+        tasks.summarise("arimaflow-failure", f"The run failed: {error}", return_state=True)
+        raise
 
 
 class _RunLog(logging.Handler):

@@ -35,14 +35,14 @@ def _on_threads(workers: Workers) -> Iterator[Runner]:
 
 
 @contextmanager
-def _on_dask(address: str | None, local_workers: int) -> Iterator[Runner]:
+def _on_dask(address: str | None, workers: int) -> Iterator[Runner]:
     from distributed import LocalCluster
     from prefect_dask import DaskTaskRunner
 
     with ExitStack() as stack:
         if address is None:
             cluster = LocalCluster(
-                n_workers=local_workers,
+                n_workers=workers,
                 threads_per_worker=1,
                 host="127.0.0.1",
                 dashboard_address=None,
@@ -55,6 +55,6 @@ def _on_dask(address: str | None, local_workers: int) -> Iterator[Runner]:
         except OSError as error:
             remedy = "Check execution.scheduler, and that the scheduler and a worker are running"
             raise RunError(redact(f"No Dask worker answers at {address}: {error}. {remedy}.")) from None
-        # Twice the threads, so that no worker waits for the driver between two batches.
-        slots = 2 * sum(dask.client.nthreads().values())
-        yield Runner(lambda work: dask.submit(batch, batch_parameters(work, Stages())), slots)
+        threads = max(sum(dask.client.nthreads().values()), workers)
+        # Two deep, so that no worker waits for the driver between batches.
+        yield Runner(lambda work: dask.submit(batch, batch_parameters(work, Stages())), threads, depth=2)

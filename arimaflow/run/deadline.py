@@ -35,11 +35,11 @@ class Deadline:
         seconds = sum(receipt.seconds.values())
         self._seconds[receipt.hurried] = max(seconds, 0.7 * self._seconds.get(receipt.hurried, 0) + 0.3 * seconds)
 
-    def is_near(self, batches_left: int = 0, workers: int = 1) -> bool:
-        """Whether one more full batch would leave too little time to hurry through the others."""
+    def is_near(self, full_batches: int = 0, batches_left: float = 0) -> bool:
+        """Whether a thread that did this many more batches in full would lack the time to hurry through its rest."""
         full = self._seconds.get(False, 0.0)
         hurried = self._seconds.get(True, _HURRIED_SHARE * full)
-        return time.time() + full + 1.2 * hurried * batches_left / workers >= self.due
+        return time.time() + full * full_batches + 1.2 * hurried * batches_left >= self.due
 
 
 def _seconds_until(clock: time_of_day, settings: Settings, started: float) -> float:

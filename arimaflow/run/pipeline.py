@@ -38,7 +38,8 @@ class Runner:
     """Whatever runs batches: `submit` takes a Work and gives a future of its Receipt."""
 
     submit: Callable[[Work], Any]
-    slots: int
+    threads: int
+    depth: int = 1  # batches in flight for each thread
 
     @classmethod
     def on_threads(cls, workers: Workers) -> Self:
@@ -46,7 +47,7 @@ class Runner:
         return cls(partial(workers.threads.submit, process, stages=workers.stages), workers.count)
 
     def spread(self, works: Iterable[Work], finished: Callable[[Receipt], None]) -> list[Receipt]:
-        """Run them all. The next one is drawn only when a slot is free, which bounds memory."""
+        """Run them all. The next one is drawn only when one has finished, which bounds memory."""
         done: SimpleQueue = SimpleQueue()
         running, receipts = set(), []
 
@@ -59,7 +60,7 @@ class Runner:
         for work in works:
             running.add(future := self.submit(work))
             future.add_done_callback(done.put)
-            if len(running) == self.slots:
+            if len(running) == self.threads * self.depth:
                 collect()
         while running:
             collect()
@@ -166,12 +167,13 @@ class Pipeline:
                 state = self._past("state", share) if settings.incremental else None
                 tracking = self._tracking(share) if self.settings.hierarchy is None else None
                 compute = Forecasting(settings, self.calibration, state, tracking, self.trim)
+                hurried = self.deadline.is_near(runner.depth, (len(waiting) - position) / runner.threads)
                 yield Work(
                     share.index,
                     share.load,
                     compute,
                     parts,
-                    self.deadline.is_near(len(waiting) - position, runner.slots),
+                    hurried,
                 )
 
         def finished(receipt: Receipt) -> None:

@@ -19,8 +19,10 @@ _FEWEST_POINTS = 20_000  # below this, a batch's fixed cost outweighs spreading 
 _MOST_SERIES_ON_SLOW_ENGINES = 16
 
 # Bytes on disk, measured on monthly series.
-_BYTES_PER_SERIES = {"stationarity": 60, "correlations": 400, "models": 300, "coefficients": 400}
+_BYTES_PER_SERIES = {"series": 70, "stationarity": 40, "correlations": 400}
+_BYTES_PER_MEMBER = {"models": 35, "coefficients": 50}
 _BYTES_PER_FITTED_ROW = 20
+_MEMBERS_OF_AN_AVERAGE = 12
 
 
 def batch_size(settings: Settings, source: Source, workers: int) -> int:
@@ -61,8 +63,10 @@ class Trim:
     def stored_bytes(self, settings: Settings, source: Source) -> int:
         """About how much room the run takes."""
         copies_of_forecasts = 2 if settings.track_record.enabled else 1
-        each = 150 + copies_of_forecasts * settings.horizon * 8 * (1 + 2 * len(settings.levels))
-        each += sum(size for name, size in _BYTES_PER_SERIES.items() if name not in self.dropped)
+        members = _MEMBERS_OF_AN_AVERAGE if settings.model.chosen_method == "average" else 1
+        sizes = _BYTES_PER_SERIES | {name: members * size for name, size in _BYTES_PER_MEMBER.items()}
+        each = copies_of_forecasts * settings.horizon * 8 * (1 + 2 * len(settings.levels))
+        each += sum(size for name, size in sizes.items() if name not in self.dropped)
         fitted_rows = min(source.point_count, (self.fitted_tail or source.point_count) * source.series_count)
         return each * source.series_count + ("fitted" not in self.dropped) * _BYTES_PER_FITTED_ROW * fitted_rows
 

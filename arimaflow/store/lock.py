@@ -13,7 +13,7 @@ from uuid import uuid4
 import psutil
 from filelock import FileLock, Timeout
 
-from arimaflow.data.errors import RunError
+from arimaflow.data.errors import ConfigError, RunError
 from arimaflow.store.folder import Folder
 
 LOCK = ".lock"
@@ -32,11 +32,15 @@ def _busy(folder: Folder) -> RunError:
 
 @contextmanager
 def _file_lock(folder: Folder) -> Iterator[None]:
-    Path(folder.path).mkdir(parents=True, exist_ok=True)
     try:
+        Path(folder.path).mkdir(parents=True, exist_ok=True)
         held = FileLock(folder.file(LOCK), thread_local=False).acquire(blocking=False)
     except Timeout:
         raise _busy(folder) from None
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise ConfigError(
+            f"Cannot write to {folder}: {error.strerror}. Set output.path to a writable folder."
+        ) from None
     with held:
         yield
 

@@ -133,7 +133,14 @@ def test_simulate_is_seeded(command):
 
 @pytest.mark.parametrize(
     ("option", "named"),
-    [("input.path=none.csv", "none.csv"), ("input.value=sale", "sales"), ("model.holidays=none.csv", "none.csv")],
+    [
+        ("input.path=none.csv", "none.csv"),
+        ("input.value=sale", "sales"),
+        ("model.holidays=none.csv", "none.csv"),
+        ("model.holidays=XX", "XX"),
+        ("hierarchy=[[town]]", "town"),
+        ("output.path=config.yaml", "writable folder"),
+    ],
 )
 def test_bad_input_exits_2_before_prefect_starts(command, config, prefect_url, option, named):
     before = len(query(prefect_url, "flow_runs"))

@@ -20,7 +20,7 @@ def settings(**given):
     return make_settings({"horizon": 12} | given)
 
 
-def test_no_more_batches_are_drawn_than_there_are_slots():
+def test_no_more_batches_are_drawn_than_can_run():
     drawn, finished, in_flight = [], [], []
 
     def works():
@@ -30,7 +30,7 @@ def test_no_more_batches_are_drawn_than_there_are_slots():
             yield number
 
     with ThreadPoolExecutor(8) as threads:
-        Runner(lambda work: threads.submit(Receipt, work), slots=3).spread(works(), finished.append)
+        Runner(lambda work: threads.submit(Receipt, work), threads=3).spread(works(), finished.append)
     assert max(in_flight) == 3
     assert sorted(receipt.index for receipt in finished) == list(range(20))
 
@@ -39,7 +39,7 @@ def test_a_failed_batch_fails_the_run():
     failed = Future()
     failed.set_exception(OSError("gone"))
     with pytest.raises(OSError, match="gone"):
-        Runner(lambda _: failed, slots=4).spread([0], print)
+        Runner(lambda _: failed, threads=4).spread([0], print)
 
 
 @pytest.mark.parametrize(("allowed", "fewest_full", "most_full"), [(2000, 100, 100), (600, 45, 57), (150, 1, 6)])
@@ -48,7 +48,7 @@ def test_a_run_hurries_only_as_much_as_it_must_to_be_on_time(monkeypatch, allowe
     monkeypatch.setattr(deadline_module, "time", SimpleNamespace(time=lambda: now))
     deadline, full = Deadline.of(settings(execution={"deadline": allowed}), started=0), 0
     for index in range(100):
-        hurried = deadline.is_near(batches_left=100 - index)
+        hurried = deadline.is_near(1, 100 - index)
         seconds = 1 if hurried else 10
         now, full = now + seconds, full + (not hurried)
         deadline.learn(Receipt(index, hurried, seconds={"fit": seconds}))
