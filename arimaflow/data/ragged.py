@@ -58,3 +58,9 @@ def last_where(marks: Flags, offsets: Ints) -> Ints:
     """The place in each row of its last mark, or -1."""
     marked = np.append(-1, np.flatnonzero(marks))
     return np.maximum(marked[np.searchsorted(marked, offsets[1:]) - 1] - offsets[:-1], -1)
+
+
+def root_mean_square_rows(values: Floats, offsets: Ints) -> Floats:
+    """Of each row's finite values, with no square that could overflow."""
+    largest = np.fmax(reduce_rows(np.fmax, np.abs(values), offsets), np.finfo(float).tiny)
+    return largest * np.sqrt(mean_rows((values / np.repeat(largest, np.diff(offsets))) ** 2, offsets))

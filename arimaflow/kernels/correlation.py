@@ -49,6 +49,11 @@ def ljung_box(residuals: Floats, offsets: Ints, lags: Ints, fitted_terms: Ints, 
                 n, mean = n + 1, mean + errors[t]
         for t in range(errors.size):
             centred[t] = errors[t] - mean / n if np.isfinite(errors[t]) else 0.0
+        largest = 1e-307
+        for t in range(errors.size):
+            largest = max(largest, abs(centred[t]))
+        for t in range(errors.size):
+            centred[t] /= largest
         total, statistic = dot(centred, centred, errors.size), 0.0
         if total > 0.0 and fitted_terms[row] < lags[row] < n:
             for k in range(1, lags[row] + 1):

@@ -16,6 +16,7 @@ SHIFT = 5.0
 SETTLED = 3  # periods at a new level that make it one
 NEARBY = 12
 SHORTEST = 16
+ROUNDING = 1e-9  # of the series' size
 
 
 @inner
@@ -78,14 +79,14 @@ def _without_season(y: Floats, season: int, scratch: Floats, out: Floats) -> Non
 
 
 @inner
-def _find_spikes(y: Floats, x: Floats, known: Flags, floor: float, seasons: Floats, work: Floats, out: Floats) -> None:
+def _find_spikes(y: Floats, x: Floats, known: Flags, seasons: Floats, work: Floats, out: Floats) -> None:
     n = y.size
     jumps, raw = work[0, :n], work[1, :n]
     for t in range(n):
         jumps[t], raw[t] = x[t] - _median_around(x, t, 1), y[t] - _median_around(y, t, 1)
-    scale = _scale(jumps, -1)
+    scale = max(_scale(jumps, -1), ROUNDING)
     for t in range(n):
-        if known[t] and _stands_out(jumps, raw, t, LAST_SPIKE if t == n - 1 else SPIKE, max(scale, floor), seasons):
+        if known[t] and _stands_out(jumps, raw, t, LAST_SPIKE if t == n - 1 else SPIKE, scale, seasons):
             rise = (x[t] - x[t - 1 if t else 1]) / jumps[t]
             fall = (x[t] - x[t + 1 if t < n - 1 else n - 2]) / jumps[t]
             pair = 1 < t < n - 2 and max(rise, fall) > 0.5  # two odd values in a row, well inside the series
@@ -94,7 +95,7 @@ def _find_spikes(y: Floats, x: Floats, known: Flags, floor: float, seasons: Floa
 
 
 @inner
-def _find_shifts(y: Floats, x: Floats, floor: float, seasons: Floats, work: Floats, out: Floats) -> None:
+def _find_shifts(y: Floats, x: Floats, seasons: Floats, work: Floats, out: Floats) -> None:
     """`out` gets how far each point lies from the latest level."""
     n = y.size
     jumps, raw = work[0, :n], work[1, :n]
@@ -103,7 +104,7 @@ def _find_shifts(y: Floats, x: Floats, floor: float, seasons: Floats, work: Floa
         jumps[0] = raw[0] = 0.0
         for t in range(1, n):
             jumps[t], raw[t] = x[t] - x[t - 1] - slope, y[t] - y[t - 1] - slope
-        scale, total = max(_scale(jumps, -1), floor), 0.0
+        scale, total = max(_scale(jumps, -1), ROUNDING), 0.0
         for t in range(1, n):
             total += jumps[t] if abs(jumps[t]) < SHIFT * scale else 0.0
         slope += total / (n - 1)
@@ -137,12 +138,16 @@ def find_outliers(
             continue
         y, x, size = work[2, :n], work[3, :n], 0.0
         for t in range(n):
-            y[t] = values[first + t]
-            size += abs(y[t]) / n
-        _without_season(y, season, work[0, :n], x)
-        found = spikes[first : first + n]
-        _find_spikes(y, x, known[first : first + n], 1e-9 * size, seasons, work, found)
+            size += abs(values[first + t]) / n
         for t in range(n):
-            y[t] -= found[t]
-            x[t] -= found[t]
-        _find_shifts(y, x, 1e-9 * size, seasons, work, shifts[first : first + n])
+            y[t] = values[first + t] / size
+        _without_season(y, season, work[0, :n], x)
+        spike, shift = spikes[first : first + n], shifts[first : first + n]
+        _find_spikes(y, x, known[first : first + n], seasons, work, spike)
+        for t in range(n):
+            y[t] -= spike[t]
+            x[t] -= spike[t]
+        _find_shifts(y, x, seasons, work, shift)
+        for t in range(n):
+            spike[t] *= size
+            shift[t] *= size

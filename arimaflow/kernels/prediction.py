@@ -101,15 +101,3 @@ def impulse_responses(members: Members, space: FilterSpace, out: Floats) -> None
             for lane in range(count):
                 out[first + lane, step] = space.data[step, lane]
         first += count
-
-
-@kernel
-def average_rows(paths: Floats, firsts: Ints, members: Members, offsets: Ints, sums: Floats, weights: Floats) -> None:
-    """Add each member's weighted one-step predictions, and its weight where it has one, to the row of its form."""
-    for row in range(members.series.size):
-        start, stop, weight = offsets[members.series[row]], offsets[members.series[row] + 1], members.weight[row]
-        path, total, share = paths[firsts[row] :], sums[members.form[row], start:], weights[members.form[row], start:]
-        for t in range(stop - start):
-            has_one = np.isfinite(path[t])
-            total[t] += weight * path[t] if has_one else 0.0
-            share[t] += weight if has_one else 0.0

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from arimaflow.data.models import Members, Role, blank_members, join, one_model_each, take
-from arimaflow.data.ragged import Flags, Floats, Ints, mean_rows, offsets_of, ranges
+from arimaflow.data.ragged import Flags, Floats, Ints, offsets_of, ranges, root_mean_square_rows
 from arimaflow.engines.protocol import engine_named
+from arimaflow.kernels.pooling import recent_spread
 from arimaflow.stages.fit import normalised
 from arimaflow.stages.notes import Notes
 from arimaflow.stages.preparation import Prepared
@@ -43,7 +44,7 @@ def trace(prepared: Prepared, members: Members, notes: Notes) -> tuple[Members, 
     members = take(members, members.weight > NEGLIGIBLE_WEIGHT)
     paths, fitted = _predict(prepared, members, prepared.plan.engine)
     is_finite = np.isfinite(paths.mean + paths.deviation).all(axis=1)
-    runs_away = is_finite & _runs_away(prepared, paths) if prepared.plan.model.is_automatic else ~is_finite & False
+    runs_away = is_finite & _runs_away(prepared, paths) & prepared.plan.model.is_automatic
     ran_away = np.bincount(members.series[runs_away], minlength=len(prepared.panel)) > 0
     notes.flag(ran_away, "runaway_rejected")
     if not (sound := is_finite & ~runs_away).all():
@@ -70,6 +71,10 @@ def _predict(prepared: Prepared, members: Members, engine: str) -> tuple[Paths, 
     effects = prepared.design.effects(series, members.slopes, lengths + reach)
     effect = effects[future]
     predictions, deviation = engine_named(engine).predict(prepared.histories, members, effects, offsets, reach)
+    if prepared.plan.method == "average":  # a series that has grown noisier, or calmer, is likely to stay so
+        growth = np.ones(series.size)
+        recent_spread(predictions, offsets, members, prepared.histories, growth)
+        deviation *= growth[:, None]
 
     ahead = (seasonality.offsets[1:] - reach)[:, None] + steps
     is_adjusted = (members.form == Form.ADJUSTED)[:, None]
@@ -101,5 +106,5 @@ def _random_walks(prepared: Prepared, series: Ints) -> Members:
         prepared.lengths[series] - 1,
     )
     earlier = ranges(firsts, changes)
-    sigma = np.sqrt(mean_rows((plain[earlier + 1] - plain[earlier]) ** 2, offsets_of(changes)))
+    sigma = root_mean_square_rows(plain[earlier + 1] - plain[earlier], offsets_of(changes))
     return walks._replace(sigma=np.where(np.isfinite(sigma), sigma, LONE_VALUE_SPREAD * np.abs(plain[firsts])))

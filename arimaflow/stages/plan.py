@@ -82,6 +82,11 @@ class Plan:
             return self.seasons[1:]
         return tuple(season for season in self.seasons if not self._is_cycle(season)) if self.model.is_automatic else ()
 
+    @property
+    def has_long_cycle(self) -> bool:
+        """Whether a cycle is beyond the seasonal lag, as it is in all data finer than days."""
+        return any(cycle != self.lag for cycle in self.cycles)
+
     def _is_cycle(self, season: float) -> bool:
         is_short = season <= LONGEST_LAG and abs(season - round(season)) < 0.01 * season
         return is_short or (season == round(season) and (season == self.seasons[0] or season % self.seasons[0] == 0))

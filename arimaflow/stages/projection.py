@@ -32,6 +32,10 @@ class Projection:
         """The weighted mean over each series' members."""
         return _average(of_members, self.members, self.member_offsets)
 
+    def disagreement(self, of_members: Floats) -> Floats:
+        """The weighted standard deviation over each series' members."""
+        return _disagreement(of_members, self.members, self.member_offsets)
+
 
 def deviates(levels: list[float]) -> list[float]:
     """The normal deviate of each interval's upper bound."""
@@ -45,18 +49,18 @@ def project(stage: Fitted) -> Projection:
     offsets = offsets_of(np.bincount(members.series, minlength=len(prepared.panel)))
     means = paths.mean
     mean = _average(means, members, offsets)
-    disagreement = np.sqrt(_average((means - mean[members.series]) ** 2, members, offsets))
+    disagreement = _disagreement(means, members, offsets)
     own = _average(paths.deviation * steepness(paths.centre, paths.transform), members, offsets)
-    deviation = np.sqrt(own**2 + disagreement**2)
+    deviation = np.hypot(own, disagreement)
     widths = np.empty((2, len(prepared.plan.levels), *mean.shape))
     for level, z in enumerate(deviates(prepared.plan.levels)):
         for side, sign in enumerate((-1, 1)):
             own = sign * (_average(paths.quantile(sign * z), members, offsets) - mean)
-            widths[side, level] = np.sqrt(own.clip(0) ** 2 + (z * disagreement) ** 2)
+            widths[side, level] = np.hypot(own.clip(0), z * disagreement)
     if prepared.is_sparse.any():
         sparse = prepared.is_sparse
         mean[sparse] = mean[sparse].clip(0)
-        widths[:, :, sparse] = sparse_widths(mean[sparse], deviation[sparse] ** 2, prepared.plan.levels)
+        widths[:, :, sparse] = sparse_widths(mean[sparse], deviation[sparse], prepared.plan.levels)
     return Projection(prepared, notes, members, paths, one_step, offsets, mean, deviation, widths)
 
 
@@ -64,12 +68,19 @@ def _average(values: Floats, members: Members, offsets: Ints) -> Floats:
     return reduce_rows(np.add, values * members.weight[:, None], offsets)
 
 
-def sparse_widths(mean: Floats, variance: Floats, levels: list[float]) -> Floats:
+def _disagreement(values: Floats, members: Members, offsets: Ints) -> Floats:
+    gaps = np.abs(values - _average(values, members, offsets)[members.series])
+    largest = np.maximum(reduce_rows(np.maximum, gaps, offsets), np.finfo(float).tiny)
+    return largest * np.sqrt(_average((gaps / largest[members.series]) ** 2, members, offsets))
+
+
+def sparse_widths(mean: Floats, deviation: Floats, levels: list[float]) -> Floats:
     """Demand is skewed and never negative, so its bounds are those of the gamma distribution with these moments."""
     from scipy.special import gammaincinv
 
-    variance = np.maximum(variance, 1e-300)
-    shape = (mean**2 / variance).clip(0.05, 1e6)  # below 0.05 the gamma's upper quantiles collapse to zero
+    shape = np.nan_to_num((mean / deviation) ** 2).clip(
+        0.05, 1e6
+    )  # below 0.05 the gamma's upper quantiles collapse to zero
     tails = 0.5 + np.multiply.outer([-1, 1], levels) / 200
-    bounds = gammaincinv(shape, tails[:, :, None, None]) * np.sqrt(variance / shape)
+    bounds = gammaincinv(shape, tails[:, :, None, None]) * deviation / np.sqrt(shape)
     return np.array([mean - bounds[0], bounds[1] - mean]).clip(0)

@@ -31,6 +31,7 @@ class Design:
     components: list[str]  # the regressor, holiday or season that each column is part of
     waves: int  # how many of the columns, after the user's own, are Fourier terms
     slopes: Floats  # (series, columns)
+    errors: Floats
 
     def effects(self, series: Ints, slopes: Floats, lengths: Ints, firsts: Ints | None = None) -> Floats:
         """X β over `lengths` periods of each of these series, from the start or from `firsts`, joined."""
@@ -69,7 +70,7 @@ def gather_columns(selection: Selection, plan: Plan) -> Design:
             seen = np.pad(np.cumsum(matrix != 0, axis=1), ((0, 0), (1, 0)))
             active.append((seen[:, shared_starts + panel.lengths] > seen[:, shared_starts]).T)
     columns = Columns(own, own_starts, np.vstack(shared), shared_starts, np.ascontiguousarray(np.hstack(active)))
-    return Design(columns, names, components, waves, np.zeros(columns.active.shape))
+    return Design(columns, names, components, waves, *np.zeros((2, *columns.active.shape)))
 
 
 def _union(starts: Ints, lengths: Ints) -> Ints:
@@ -101,7 +102,9 @@ def screen_columns(design: Design, histories: Histories, plan: Plan, wanted: Fla
         reason = f"`{design.names[column]}` was dropped: it is constant here, or a combination of other regressors"
         notes.explain(dropped[:, column], reason)
     notes.flag(dropped.any(axis=1), "dropped_regressors")
-    return replace(design, columns=design.columns._replace(active=keep), slopes=np.where(keep, slopes, 0.0))
+    return replace(
+        design, columns=design.columns._replace(active=keep), slopes=np.where(keep, slopes, 0.0), errors=errors
+    )
 
 
 def _pilot(columns: Columns, histories: Histories, plan: Plan, wanted: Flags) -> tuple[Floats, Floats]:
@@ -117,7 +120,16 @@ def _pilot(columns: Columns, histories: Histories, plan: Plan, wanted: Flags) ->
         constant = int(not order[0, [1, 4]].any() and plan.model.constant is not False)
     elif plan.lag > 1:
         order[lengths >= 4 * plan.lag, 3:6] = (1, 0, 1)
+    spans_a_cycle = plan.has_long_cycle and lengths >= 2 * plan.cycles[-1]
+    if np.any(spans_a_cycle):
+        # From one hour to the next, temperature or a holiday hardly changes. From one week to the next, it does.
+        order[spans_a_cycle] = (0, 0, 0, 0, 1, 0, plan.cycles[-1])
+        is_filled = np.zeros(len(slopes), bool)
+        is_filled[series] = spans_a_cycle
+        histories = histories._replace(known=histories.known | np.repeat(is_filled, np.diff(histories.offsets)))
     candidates = one_model_each(series, order, constant, Role.GIVEN, slopes[series], PILOT_POINTS)
     members = native.fit(histories, columns, candidates, precise=False)
     slopes[members.series], errors[members.series] = members.slopes, members.slope_errors[:, :-1]
+    if np.any(spans_a_cycle):  # the errors of one short cycle move together
+        errors[series[spans_a_cycle]] *= np.sqrt(plan.cycles[0] / 2)
     return slopes, errors

@@ -5,9 +5,9 @@ import pyarrow as pa
 
 from arimaflow.data.models import Role
 from arimaflow.data.orders import FIELDS, SHAPE_FIELDS
-from arimaflow.data.ragged import Floats, Ints, count_rows, mean_rows, owners, ranges
+from arimaflow.data.ragged import Floats, Ints, count_rows, mean_rows, owners, ranges, root_mean_square_rows
 from arimaflow.kernels.correlation import ljung_box
-from arimaflow.kernels.prediction import average_rows
+from arimaflow.kernels.pooling import average_rows
 from arimaflow.stages.arrays import labels, numbers
 from arimaflow.stages.identify import Identified
 from arimaflow.stages.memory import UPDATES
@@ -79,7 +79,7 @@ def series_table(
             "pacf_cutoff": stage.pacf_cutoff,
             "acf_cutoff": stage.acf_cutoff,
             "n_anomalies": count_rows(prepared.spikes, offsets),
-            "residual_rmse": numbers(np.sqrt(mean_rows(residuals**2, offsets))),
+            "residual_rmse": numbers(root_mean_square_rows(residuals, offsets)),
         }
     )
     place, update = np.full(len(source), -1), np.zeros(len(source), np.int64)

@@ -19,7 +19,7 @@ def totals_table(projection: Projection, ahead: Ints, forecast: Floats, factors:
     deviation = _deviations(projection, ahead, steps) if steps.size else mean
     widths = np.tile(np.multiply.outer(deviates(plan.levels), deviation), (2, 1, 1, 1))
     if (sparse := prepared.is_sparse).any():
-        widths[:, :, sparse] = sparse_widths(mean[sparse], deviation[sparse] ** 2, plan.levels)
+        widths[:, :, sparse] = sparse_widths(mean[sparse], deviation[sparse], plan.levels)
     if steps.size:
         widths *= np.cumsum(factors, axis=2)[..., steps - 1] / steps
     columns = banded(prepared, mean, widths, *(limit * steps for limit in limits(prepared)))
@@ -49,7 +49,6 @@ def _deviations(projection: Projection, ahead: Ints, steps: Ints) -> Floats:
                 last = wait + place
                 moved[:, : last + 1] += (gains[:, place] * (position == place))[:, None] * psi[:, last::-1]
             if step + 1 in steps:
-                of_members[rows, np.searchsorted(steps, step + 1)] = np.sqrt((moved**2).sum(axis=1))
+                of_members[rows, np.searchsorted(steps, step + 1)] = np.hypot.reduce(moved, axis=1)
     means = np.cumsum(np.take_along_axis(paths.mean, ahead[members.series] - 1, axis=1), axis=1)[:, steps - 1]
-    disagreement = projection.average((means - projection.average(means)[members.series]) ** 2)
-    return np.sqrt(projection.average(of_members) ** 2 + disagreement)
+    return np.hypot(projection.average(of_members), projection.disagreement(means))

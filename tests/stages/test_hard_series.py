@@ -52,10 +52,12 @@ def test_a_series_without_values_is_skipped_alone():
 
 
 @pytest.mark.parametrize("model", METHODS)
-@pytest.mark.parametrize("unit", [1e-30, 1e-7, 3e12, 1e100])
+@pytest.mark.parametrize("unit", [1e-290, 1e-7, 3e12, 1e290])
 def test_units_do_not_matter(model, unit):
     y = 40 + 0.3 * np.arange(70) + 5 * np.sin(np.arange(70) * np.pi / 6) + noise(70)
-    assert_allclose(path_of(frame_of(y * unit), model=model) / unit, path_of(frame_of(y), model=model), rtol=1e-4)
+    scaled, plain = (forecast(frame_of(values), model=model, totals=[6]) for values in (y * unit, y))
+    assert_allclose(scaled.forecasts[["forecast", "hi_95"]] / unit, plain.forecasts[["forecast", "hi_95"]], rtol=1e-4)
+    assert_allclose(scaled.totals["hi_95"] / unit, plain.totals["hi_95"], rtol=1e-4)
 
 
 @pytest.mark.parametrize("holes", [np.s_[20:100], np.s_[1:110], np.s_[1:-1:2], np.s_[5::12]])

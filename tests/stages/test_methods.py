@@ -47,7 +47,9 @@ def test_intervals_at_any_level_and_residuals_match_statsmodels():
     y = arima_rows(1, 200)[0]
     result = forecast(frame_of(y), 5, levels=[50, 99.5], model={"order": [1, 0, 1]})
     reference = ARIMA(y, order=(1, 0, 1)).fit()
-    assert_allclose(result.forecasts[["lo_99.5", "hi_99.5"]], reference.get_forecast(5).conf_int(0.005), atol=2e-3)
+    assert_allclose(
+        result.forecasts[["lo_99.5", "hi_99.5"]], reference.get_forecast(5).conf_int(alpha=0.005), atol=2e-3
+    )
     assert_allclose(result.fitted["residual"], reference.resid, atol=2e-3)
 
 
