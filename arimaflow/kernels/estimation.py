@@ -6,7 +6,7 @@ import numpy as np
 
 from arimaflow.data.design import Columns
 from arimaflow.data.models import Candidates, Histories, Members
-from arimaflow.data.ragged import Floats
+from arimaflow.data.ragged import Flags, Floats
 from arimaflow.kernels.compiler import inner, kernel
 from arimaflow.kernels.likelihood import Sample
 from arimaflow.kernels.optimiser import Effort, SolverSpace, maximise, standard_errors
@@ -15,7 +15,9 @@ from arimaflow.kernels.regression import SampleSpace, Stretch, difference, make_
 from arimaflow.kernels.search import SHAPE, Tried, aicc_penalty, order_of, search, start_given
 from arimaflow.kernels.workspace import FilterSpace, Order, count_coefficients
 
-MANY_GAPS = 0.1  # up to this share, orders are compared on the filled series; what is kept is then fitted exactly
+# Up to these shares of gaps, a lone model's orders and an average's are compared on the filled series, which is faster.
+FEW_GAPS, MANY_GAPS = 0.01, 0.1
+MOST_TURNS = 30  # between the regression and the ARMA parameters
 WORTH_KEEPING = 5.0  # AICc behind the best
 
 
@@ -28,16 +30,26 @@ class Workspace(NamedTuple):
     tried: Tried
 
 
+class Task(NamedTuple):
+    """One candidate, with its series up to the last known value."""
+
+    series: int
+    values: Floats
+    known: Flags
+    columns: Columns
+    slopes: Floats
+    drift: float
+    held: int
+    fit_points: int
+    is_searched: bool
+    precise: bool
+
+
 @inner
-def _stretch(
-    histories: Histories, series: int, form: int, points: int, order: Order, scratch: Floats
-) -> tuple[Stretch, float]:
-    """The series' last `points` up to its last known value, and the share of them that is unknown."""
-    start, stop = histories.offsets[series], histories.offsets[series + 1]
-    while not histories.known[stop - 1]:
-        stop -= 1
-    first = max(start, stop - points)
-    values, known = histories.forms[form, first:stop], histories.known[first:stop]
+def _stretch(task: Task, points: int, order: Order, scratch: Floats) -> tuple[Stretch, float]:
+    """The series' last `points`, and the share of them that is unknown."""
+    skipped = max(task.values.size - points, 0)
+    values, known = task.values[skipped:], task.known[skipped:]
     total, gaps = 0.0, 0
     for t in range(values.size):
         scratch[t] = values[t]
@@ -48,7 +60,7 @@ def _stretch(
     for t in range(n):
         spread += abs(scratch[t] - (0.0 if order.d + order.D else centre))
     scale = spread / n if spread > 0.0 else abs(centre) + (centre == 0.0)
-    return Stretch(series, first - start, values, known, centre, scale), gaps / values.size
+    return Stretch(task.series, skipped, values, known, centre, scale), gaps / values.size
 
 
 @inner
@@ -107,71 +119,88 @@ def _take_best(tried: Tried, count: int) -> tuple[int, float]:
     return best, score
 
 
+@inner
+def _finish(work: Workspace, task: Task, order: Order, searched: Stretch, members: Members, row: int) -> None:
+    """From the solver's point, fit one kept order on all its periods, with its gaps and its regression."""
+    space, solver, columns, slopes = work.filter, work.solver, task.columns, members.slopes[row]
+    stretch, gaps = _stretch(task, task.fit_points, order, work.sample.column)
+    at_constant, shift = count_coefficients(order), 0.0 if order.d + order.D else searched.centre - stretch.centre
+    solver.point[at_constant] = (solver.point[at_constant] * searched.scale + shift) / stretch.scale
+    has_regressors = False
+    for index in range(slopes.size):
+        slopes[index] = task.slopes[index]
+        has_regressors |= columns.active[task.series, index]
+
+    effort = Effort(1e-6, 200, task.held) if task.precise else Effort(0.02, 20, task.held)
+    is_converged = task.is_searched and not task.precise and gaps == 0.0 and stretch.scale == searched.scale
+    for turn in range(MOST_TURNS if task.precise and has_regressors else 1):
+        sample = make_sample(work.sample, stretch, columns, slopes, task.drift, order, gaps > 0.0)
+        if has_regressors:
+            gain = regress(
+                space, solver, work.sample, stretch, columns, order, sample, slopes, members.slope_errors[row]
+            )
+            sample = make_sample(work.sample, stretch, columns, slopes, task.drift, order, gaps > 0.0)
+            is_converged = turn > 0 and gain < effort.tolerance
+        if is_converged:
+            break
+        maximise(space, solver, order, sample, effort, -np.inf)
+    _record(work, order, stretch, sample, task.precise, members, row)
+
+
+@inner
+def _task(histories: Histories, columns: Columns, candidates: Candidates, c: int, precise: bool) -> Task:
+    series, is_searched = candidates.series[c], False
+    for block in range(SHAPE):
+        is_searched |= candidates.least[c, block] < candidates.most[c, block]
+    first, stop = histories.offsets[series], histories.offsets[series + 1]
+    while not histories.known[stop - 1]:
+        stop -= 1
+    return Task(
+        series,
+        histories.forms[candidates.form[c], first:stop],
+        histories.known[first:stop],
+        columns,
+        candidates.slopes[c],
+        candidates.drift[c] if np.isfinite(candidates.drift[c]) else 0.0,
+        int(np.isfinite(candidates.held[c])),
+        candidates.fit_points[c],
+        is_searched,
+        precise,
+    )
+
+
 @kernel
 def estimate(
     histories: Histories, columns: Columns, candidates: Candidates, precise: bool, work: Workspace, members: Members
 ) -> None:
     """Fill `keep` rows of `members` for each candidate. A row that is not used keeps its NaN log-likelihood."""
-    solver, tried, row = work.solver, work.tried, 0
-    tolerated_gaps = 0.01 if precise else MANY_GAPS
+    solver, tried, next_row = work.solver, work.tried, 0
     for c in range(candidates.series.size):
-        series, form, least, most = candidates.series[c], candidates.form[c], candidates.least[c], candidates.most[c]
-        given, first_row = candidates.order[c], row
-        row += candidates.keep[c]
+        first_row, next_row = next_row, next_row + candidates.keep[c]
+        task, given, most = _task(histories, columns, candidates, c, precise), candidates.order[c], candidates.most[c]
         start = Order(given[0], given[1], given[2], given[3], given[4], given[5], given[6], most[4])
-        drift = candidates.drift[c] if np.isfinite(candidates.drift[c]) else 0.0
-        held = int(np.isfinite(candidates.held[c]))
-        has_regressors = is_searched = False
-        for index in range(columns.active.shape[1]):
-            has_regressors |= columns.active[series, index]
-        for block in range(SHAPE):
-            is_searched |= least[block] < most[block]
-
-        stretch, gaps = _stretch(histories, series, form, candidates.search_points[c], start, work.sample.column)
+        stretch, gaps = _stretch(task, candidates.search_points[c], start, work.sample.column)
         if stretch.values.size <= start.d + start.D * start.m:
             continue
-        sample = make_sample(work.sample, stretch, columns, candidates.slopes[c], drift, start, gaps > tolerated_gaps)
+        has_gaps = gaps > (FEW_GAPS if precise else MANY_GAPS)
+        sample = make_sample(work.sample, stretch, columns, task.slopes, task.drift, start, has_gaps)
         mean = _rough_mean(sample, start)
-        if is_searched:
-            count = search(work.filter, solver, tried, start, least, most, sample, mean)
+        if task.is_searched:
+            count = search(work.filter, solver, tried, start, candidates.least[c], most, sample, mean)
         else:
-            count = start_given(work.filter, solver, tried, start, sample, mean, precise and not held)
-            if held:
-                tried.points[0, 0] = candidates.held[c]
+            count = start_given(work.filter, solver, tried, start, sample, mean, precise and not task.held)
 
-        searched_scale, searched_centre, best_score = stretch.scale, stretch.centre, np.inf
-        for member in range(first_row, row if count else first_row):
+        best_score = np.inf
+        for row in range(first_row, next_row if count else first_row):
             chosen, score = _take_best(tried, count)
             best_score = min(best_score, score)
             if not score < best_score + WORTH_KEEPING:
                 break
             order = order_of(tried, chosen, start)
-            stretch, gaps = _stretch(histories, series, form, candidates.fit_points[c], order, work.sample.column)
-            at_constant, slopes = count_coefficients(order), members.slopes[member]
-            for j in range(at_constant + order.constant):
-                solver.point[j] = tried.points[chosen, j]
-            shift = 0.0 if order.d + order.D else searched_centre - stretch.centre
-            solver.point[at_constant] = (solver.point[at_constant] * searched_scale + shift) / stretch.scale
-            for index in range(slopes.size):
-                slopes[index] = candidates.slopes[c, index]
-
-            effort = Effort(1e-6, 200, held) if precise else Effort(0.02, 20, held)
-            settled = is_searched and not precise and not has_regressors and gaps == 0.0
-            settled &= stretch.scale == searched_scale
-            for turn in range(30 if precise else 2):
-                sample = make_sample(work.sample, stretch, columns, slopes, drift, order, gaps > 0.0)
-                if has_regressors:
-                    errors = members.slope_errors[member]
-                    gain = regress(work.filter, solver, work.sample, stretch, columns, order, sample, slopes, errors)
-                    sample = make_sample(work.sample, stretch, columns, slopes, drift, order, gaps > 0.0)
-                    settled = turn > 0 and (gain < effort.tolerance or not precise)
-                if settled:
-                    break
-                maximise(work.filter, solver, order, sample, effort, -np.inf)
-                if not has_regressors or is_searched and not precise:
-                    break
-            _record(work, order, stretch, sample, precise, members, member)
+            for j in range(count_coefficients(order) + order.constant):
+                solver.point[j] = candidates.held[c] if j < task.held else tried.points[chosen, j]
+            _finish(work, task, order, stretch, members, row)
             if not order.constant:
-                members.constant[member] = candidates.drift[c]
-            if held:
-                members.coefficient_errors[member, 0] = np.nan
+                members.constant[row] = candidates.drift[c]
+            if task.held:
+                members.coefficient_errors[row, 0] = np.nan

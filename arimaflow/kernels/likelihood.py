@@ -60,7 +60,7 @@ def whiten(space: FilterSpace, order: Order, sample: Sample, at: int) -> tuple[i
             errors[at + t] = 0.0
             continue
         count += 1
-        if space.variances[t, 0] != 1.0 or t < n_ar + n_ma or n_ma or sample.has_gaps:
+        if n_ma or t < n_ar or sample.has_gaps:  # else the variance is 1
             errors[at + t] /= root(space.variances[t])
             product *= space.variances[t]
             if first_lane(product) > 1e100:

@@ -104,7 +104,7 @@ def _quick(proposer: _Proposer) -> Iterator[Candidates]:
 def _sparse(proposer: _Proposer) -> Iterator[Candidates]:
     """Smoothing at set speeds: a few sales say too little to estimate one."""
     yield proposer.level(0.8, 1.0)
-    yield proposer.level(0.95, 1.0)
+    yield proposer.level(0.9, 1.0)
     yield proposer.level(0.99, proposer.prepared.lengths > SEARCH_SUFFICES)
 
 
@@ -140,6 +140,8 @@ def _searches(proposer: _Proposer) -> Iterator[Candidates]:
     yield proposer.searched(Form.PLAIN, d, seasonal_d, unadjusted - root_prior + ~is_distinct)
     yield proposer.searched(Form.ROOT, d, seasonal_d, root_prior)
     yield proposer.searched(Form.ADJUSTED, once, 0, is_distinct)
+    if prepared.plan.has_long_cycle:  # a departure from the usual day or week fades, though hour by hour it persists
+        yield proposer.searched(Form.ADJUSTED, 0, seasonal_d, 1.0 * (once > 0))
     if max_d:
         is_close_call = (d == 0) | ((d == 1) & (stage.tests.p_value[0] < CLOSE_CALL))
         yield proposer.searched(Form.PLAIN, (d == 0).astype(np.int64), seasonal_d, 0.5 * is_close_call * unadjusted)

@@ -88,7 +88,8 @@ def _weigh(members: Members, candidates: Candidates, prepared: Prepared) -> Memb
     log_variance = 2 * np.log(np.maximum(on_plain_scale / size, ROUNDING)) + members.parameters / members.terms
     of_candidate = np.bincount(members.candidate, within * log_variance)[members.candidate]
     behind = _behind_best(of_candidate, members.series)
-    tilt = np.exp(-behind * (TRUST_IN_FIT + behind / 2))
+    relevance = 0.5 if prepared.plan.has_long_cycle else 1.0  # the next hour says less about the next day
+    tilt = np.exp(-relevance * behind * (TRUST_IN_FIT + behind / 2))
     return members._replace(weight=normalised(within * candidates.prior[members.candidate] * tilt, members.series))
 
 

@@ -116,7 +116,7 @@ def _pilot(columns: Columns, histories: Histories, plan: Plan, wanted: Flags) ->
     lengths = np.diff(histories.offsets)[series]
     order, constant = np.tile([1, 1, 1, 0, 0, 0, plan.lag], (series.size, 1)), 0
     if plan.method == "fixed":  # the user's differences decide which columns can be estimated
-        order[:, 1], order[:, 4] = plan.model.order[1], (plan.model.seasonal_order or (0, 0, 0))[1]  # type: ignore[index]
+        order[:, [1, 4]] = [(given or (0, 0, 0))[1] for given in (plan.model.order, plan.model.seasonal_order)]
         constant = int(not order[0, [1, 4]].any() and plan.model.constant is not False)
     elif plan.lag > 1:
         order[lengths >= 4 * plan.lag, 3:6] = (1, 0, 1)

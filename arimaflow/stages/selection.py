@@ -9,7 +9,7 @@ from arimaflow.data.ragged import Flags, Ints, count_rows, first_where, ranges
 from arimaflow.stages.notes import Notes
 from arimaflow.stages.plan import Plan
 
-LAUNCH_ODDS = 0.01  # leading zeros less likely than this, at the later rate of zeros, came before the launch
+LAUNCH_ODDS = 0.001  # leading zeros less likely than this, at the later rate of zeros, came before the launch
 FEWEST_SALES = 3
 
 
