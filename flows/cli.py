@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -59,6 +60,8 @@ def main() -> None:
     """Run a command. Errors that a user can put right get their message and no traceback."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # batches are the unit of parallelism
     os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # cron's locale may not be able to spell an id
     signal.signal(signal.SIGTERM, _unwind)
     gc.set_threshold(100_000)  # by default, a fifth of the time to import goes to collecting nothing
     atexit.register(gc.freeze)  # and so does most of the time to exit

@@ -51,6 +51,7 @@ def backtest_flow(config_path: str | Path, overrides: Sequence[str] = ()) -> Bac
         with batch_runner(job) as runner:
             run = job.backtest(runner)
         result = Backtest(run)
+        tasks.report(job, run)
         tasks.publish(job, run)
         tasks.summarise("arimaflow-backtest", repr(result), return_state=True)
         return result

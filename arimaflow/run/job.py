@@ -121,7 +121,7 @@ def raise_if_held(run: StoredRun) -> None:
     lines = [
         f"Run {run.name} is held, and `latest` is unchanged.",
         *(f"- {breach['message']}" for breach in run.manifest["gate"]["breaches"]),
-        f"Inspect it: {run.folder.file(REPORT)}",
+        f"Inspect it: {run.folder / REPORT}",
         f"Publish it anyway: {shlex.join(['arimaflow', 'rollback', str(run.output), run.name])}",
     ]
     raise HeldError("\n".join(lines), run.name, run.manifest["gate"]["breaches"])

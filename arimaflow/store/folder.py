@@ -14,7 +14,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from arimaflow.data.config.secrets import redact
-from arimaflow.data.errors import ConfigError
+from arimaflow.data.errors import ConfigError, RunError
 
 _UNFINISHED = ".unfinished"
 
@@ -36,6 +36,13 @@ class Folder:
         except (ImportError, ValueError) as error:
             remedy = 'Check the URL. For S3, run `pip install ".[s3]"` in arimaflow\'s folder'
             raise ConfigError(redact(f"Cannot open {location}: {error}. {remedy}.")) from None
+        try:
+            fs.ls(path)
+        except FileNotFoundError:
+            pass  # object storage has no empty folders
+        except Exception as error:  # each driver has errors of its own
+            remedy = "Check the URL, and the credentials and endpoint in the environment"
+            raise RunError(redact(f"Cannot reach {location}: {error}. {remedy}.")) from None
         return cls(fs, path.rstrip("/"))
 
     def __truediv__(self, name: str) -> Self:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -15,6 +15,9 @@ from arimaflow.data.settings.operation import ScheduleSettings
 from arimaflow.flows.commands.options import Config, DataFile, Overrides, given
 from arimaflow.flows.launch import launch, preflight, without_secret
 from arimaflow.flows.server import Server
+
+if TYPE_CHECKING:
+    from arimaflow.store.reader import StoredRun
 
 Name = Annotated[str | None, Option(help="The deployment's name. By default, the config's folder and file.")]
 
@@ -65,7 +68,8 @@ def backtest(
     print(Backtest(*reversed(runs)))
     if against:
         print(f"\nfirst: {config}, second: {against}")
-    print(f"\nScores by series and step: {runs[-1].folder.file('accuracy')}")
+    print()
+    _print_places(runs[-1])
 
 
 def serve(config: Config, name: Name = None, overrides: Overrides = None) -> None:
@@ -110,11 +114,14 @@ def _publish(settings: Settings, origin: str, overrides: Sequence[str]) -> None:
         preflight(settings)
         with Server() as server:
             result = launch(server, settings, origin, overrides, started)
-    link = result.run.output / "latest"
-    folder = link if Path(link.path).is_symlink() else result.run.folder
     print(result)
-    print(f"Tables: {folder}")
-    print(f"Report: {folder / 'report.html'}")
+    _print_places(result.run)
+
+
+def _print_places(run: "StoredRun") -> None:
+    link = run.output / "latest"
+    folder = link if link.is_local and Path(link.path).is_symlink() else run.folder
+    print(f"Tables: {folder}\nReport: {folder / 'report.html'}")
 
 
 def _schedule(config: Path, overrides: Sequence[str]) -> ScheduleSettings:

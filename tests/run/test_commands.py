@@ -236,7 +236,7 @@ def test_a_backtest_is_stored_aside_and_reaches_the_next_run(command, config, tm
     plain = write_config(tmp_path / "plain", model={"order": [0, 0, 0]})
     ending = command("backtest", config, "--against", plain)
     assert ending.status == 0 and "seasonal_naive" in ending.out and "second" in ending.out
-    assert not Path("out/latest").exists()
+    assert not Path("out/latest").exists() and Path("out/backtest/latest/report.html").is_file()
     assert command("run", config).status == 0
     assert_frame_equal(arimaflow.open_run("out").accuracy, pd.read_parquet("out/backtest/latest/accuracy"))
     assert command("run", config, "--set", "model.method=best").status == 0

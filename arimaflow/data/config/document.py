@@ -52,7 +52,7 @@ def parse_yaml(text: str, origin: str) -> tuple[Any, dict[Key, str]]:
         root = yaml.compose(_VARIABLE.sub("\ue000\\1\ue001", text), yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         place = builder.place(error.context_mark if "simple key" in str(error.context) else error.problem_mark)
-        remedy = "Indent with spaces, put a space after each colon, and put values with * : # \\ or { in 'quotes'"
+        remedy = "Indent with spaces, put a plain space after each colon, and put values with * : # \\ or { in 'quotes'"
         raise ConfigError(f"{place}: not valid YAML ({error.problem}). {remedy}.") from None
     except yaml.reader.ReaderError as error:
         raise ConfigError(f"{origin}: character {error.position + 1} is not text. Remove it.") from None

@@ -14,7 +14,7 @@ from arimaflow.data.settings.model import ModelSettings
 
 _MOST_SHOWN = 8
 _WANTED = {
-    "model_type": "a group of `key: value` settings",
+    "model_type": "a group of `key: value` settings ({} for the defaults)",
     "dict_type": "a group of `key: value` settings",
     "list_type": "a list, such as [a, b]",
     "tuple_type": "a list, such as [0, 1]",
