@@ -119,7 +119,7 @@ def join(tables: list[Rows]) -> Rows:
 
 
 def one_model_each(
-    series: Ints, order: Ints, constant: Ints | int, role: Role, slopes: Floats, points: Ints | int
+    series: Ints, order: Ints, constant: Flags | int, role: Role, slopes: Floats, points: Ints | int
 ) -> Candidates:
     """Candidates of exactly these orders, on the first form."""
     count = series.size

@@ -1,11 +1,11 @@
 """Eight float64 as one numba value, which LLVM lowers to AVX-512, AVX2 or NEON.
 
-In a kernel, `rows[i]` of a `LaneArray` is such a value and `rows[i, j]` is one lane of it. Arithmetic acts on all lanes.
+In a kernel, `rows[i]` of a `LaneArray` is such a value and `rows[i, j]` is one lane of it. Arithmetic is by lane.
 """
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numba
 import numpy as np
@@ -17,6 +17,7 @@ from numba.extending import NativeValue, intrinsic, lower_builtin, models, regis
 WIDTH = 8
 Lanes = Any  # exists only in compiled code
 
+_intrinsic: Callable[[Any], Callable[..., Any]] = intrinsic  # callers leave out the first argument
 _INDEX = ir.IntType(64)
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _ROWS = ir.LiteralStructType([_VECTOR.as_pointer(), _INDEX])
@@ -45,8 +46,11 @@ class LaneArray:
         self.address = -(-self._memory.ctypes.data // (8 * WIDTH)) * 8 * WIDTH
         self.size = int(size)
 
-    __getitem__: Callable[[Any, Any], Lanes]
-    __setitem__: Callable[[Any, Any, Lanes], None]
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int | tuple[int, int]) -> Lanes: ...
+
+        def __setitem__(self, index: int | tuple[int, int], value: Lanes) -> None: ...
 
 
 @unbox(_LaneArrayType)
@@ -128,7 +132,7 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
     _define_arithmetic(getattr(operator, f"i{_name}"), _instruction)
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """A number in every lane."""
     return _lanes(types.float64), lambda context, builder, _, values: _spread(
@@ -136,13 +140,13 @@ def spread(_: Any, number: Any) -> Any:
     )
 
 
-@intrinsic
+@_intrinsic
 def first_lane(_: Any, lanes: Any) -> Any:
     """Lane 0 as a number."""
     return types.float64(_lanes), lambda _, builder, __, values: builder.extract_element(values[0], _INDEX(0))
 
 
-@intrinsic
+@_intrinsic
 def root(_: Any, lanes: Any) -> Any:
     """The square root of each lane."""
 
@@ -158,13 +162,13 @@ def _in_every_lane(builder: Any, comparison: str, left: Any, right: Any) -> Any:
     return builder.icmp_unsigned("==", holds, holds.type(-1))
 
 
-@intrinsic
+@_intrinsic
 def is_zero(_: Any, lanes: Any) -> Any:
     """Whether every lane is zero."""
     return types.boolean(_lanes), lambda _, builder, __, values: _in_every_lane(builder, "==", values[0], _VECTOR(None))
 
 
-@intrinsic
+@_intrinsic
 def all_below(_: Any, lanes: Any, limit: Any) -> Any:
     """Whether every lane is under the limit."""
 

@@ -32,7 +32,7 @@ class Evaluation(NamedTuple):
     """The fit at one point."""
 
     squares: float  # S
-    count: int  # n
+    terms: int  # n
     variance: float  # of the innovations
 
 

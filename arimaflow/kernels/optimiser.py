@@ -101,7 +101,7 @@ def maximise(
         found = linearise(space, order, sample, solver.trial, True, solver.trial_normal)
         if found.squares < squares:
             damping *= 0.2 if squares - found.squares > 0.25 * fall else 4.0
-            squares, terms = found.squares, found.count
+            squares, terms = found.squares, found.terms
             for i in range(1, count + 1):
                 solver.point[i - 1] = solver.trial[i - 1]
                 for j in range(i + 1):
@@ -149,5 +149,5 @@ def standard_errors(
     if not observed:
         factor(solver.normal, count, 0.0, solver.lower)
     for i in range(count):
-        out[i] = np.sqrt(unit_variance(solver.lower, count, i) * found.squares / found.count)
-    return log_likelihood(found.squares, found.count), found.count, found.variance
+        out[i] = np.sqrt(unit_variance(solver.lower, count, i) * found.squares / found.terms)
+    return log_likelihood(found.squares, found.terms), found.terms, found.variance

@@ -76,7 +76,7 @@ def prepare(space: FilterSpace, order: Order) -> tuple[int, int]:
     """
     p, q, ar, ma, column = order.p, order.q, space.ar, space.ma, space.column
     sar, sma = p + q, p + q + order.P
-    _multiply(space.coefficients, range(0, p), range(sar, sma), order.m, -1.0, ar)
+    _multiply(space.coefficients, range(p), range(sar, sma), order.m, -1.0, ar)
     _multiply(space.coefficients, range(p, sar), range(sma, sma + order.Q), order.m, 1.0, ma)
     n_ar, n_ma = p + order.m * order.P, q + order.m * order.Q
     size = max(n_ar, n_ma + 1)

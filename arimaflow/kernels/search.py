@@ -73,7 +73,7 @@ def _undoing(order: Order) -> tuple[float, float]:
 @inner
 def has_unit_autoregression(order: Order, point: Floats) -> bool:
     """Whether an AR factor is all but a difference, which makes forecasts erratic."""
-    for j in range(order.p + order.q + order.P):  # noqa: SIM110 (numba has no generators)
+    for j in range(order.p + order.q + order.P):
         if (j < order.p or j >= order.p + order.q) and abs(point[j]) > NEAR_UNIT_ROOT:
             return True
     return False
@@ -147,7 +147,7 @@ def search(
 def start_given(
     space: FilterSpace, solver: SolverSpace, tried: Tried, order: Order, sample: Sample, mean: float, thorough: bool
 ) -> int:
-    """Fill `tried` with where to start on one order. Mixed models have local optima, so a thorough fit tries several."""
+    """Fill `tried` with where to start on one order. There are local optima, so a thorough fit tries several."""
     starts = len(MA_STARTS) if thorough and order.q + order.Q else 1
     for row in range(starts):
         for block, size in enumerate((order.p, order.q, order.P, order.Q, order.constant)):

@@ -118,7 +118,8 @@ def _origins(panel: Panel, plan: Plan) -> tuple[Ints, Ints]:
     affordable = (np.cumsum(cost) - cost < np.clip(panel.values.size, *POINTS)) & (
         np.arange(rows.size) < MOST_CASES[plan.engine]
     )
-    return np.unique(np.column_stack([rows, panel.lengths[rows] - back])[affordable], axis=0).T.copy()
+    cuts = np.unique(np.column_stack([rows, panel.lengths[rows] - back])[affordable], axis=0)
+    return cuts[:, 0], cuts[:, 1]
 
 
 def _score_held_out(job: tuple[Panel, Ints, Plan]) -> Cases:

@@ -67,4 +67,4 @@ def _long_seasons(projection: Projection) -> Iterator[tuple[str, Floats, Flags]]
             level = paths.centre - paths.effect
             without = paths.centre - np.where(multiplies, level * own / (1 + own), own)
             part = projection.average(paths.mean - untransformed(without, paths.transform, paths.deviation**2))
-            yield f"season {cycle}", part, (part != 0).any(axis=1)
+            yield f"season {cycle}", part, np.count_nonzero(part, axis=1) > 0

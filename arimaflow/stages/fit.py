@@ -46,7 +46,7 @@ def _estimate(prepared: Prepared, candidates: Candidates, precise: bool) -> Memb
     """Smoothers, whose errors are too crude for a regression, keep the pilot's; so do models of fine-grained data."""
     engine, design, histories = engine_named(prepared.plan.engine), prepared.design, prepared.histories
     is_crude = (candidates.role != Role.SEARCHED) | prepared.plan.has_long_cycle
-    borrows = (candidates.form == Form.ADJUSTED) & is_crude & design.slopes.any(axis=1)[candidates.series]
+    borrows = (candidates.form == Form.ADJUSTED) & is_crude & design.slopes[candidates.series].any(axis=1)
     if not borrows.any():
         return engine.fit(histories, design.columns, candidates, precise)
     own = engine.fit(histories, design.columns, take(candidates, ~borrows), precise)
@@ -86,7 +86,7 @@ def _weigh(members: Members, candidates: Candidates, prepared: Prepared) -> Memb
     size = mean_rows(np.abs(prepared.histories.forms[Form.PLAIN]), prepared.panel.offsets)[members.series]
     on_plain_scale = members.sigma * np.where(members.form == Form.ROOT, 2 * np.sqrt(size), 1.0)
     log_variance = 2 * np.log(np.maximum(on_plain_scale / size, ROUNDING)) + members.parameters / members.terms
-    of_candidate = np.bincount(members.candidate, within * log_variance)[members.candidate]
+    of_candidate = np.bincount(members.candidate, within * log_variance).astype(float)[members.candidate]
     behind = _behind_best(of_candidate, members.series)
     relevance = 0.5 if prepared.plan.has_long_cycle else 1.0  # the next hour says less about the next day
     tilt = np.exp(-relevance * behind * (TRUST_IN_FIT + behind / 2))

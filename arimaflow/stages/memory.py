@@ -125,7 +125,7 @@ def _has_future_regressors(panel: Panel, plan: Plan) -> Flags:
         return np.ones(len(panel), bool)
     used = [source in plan.model.regressors for source in table.sources]
     rows = (panel.offsets[1:] + np.arange(len(panel)) * table.reach)[:, None] + np.arange(plan.horizon)
-    return np.isfinite(table.values[:, rows][used]).all(axis=(0, 2))
+    return np.asarray(np.isfinite(table.values[:, rows][used]).all(axis=(0, 2)))
 
 
 def _keeps_its_past(panel: Panel, state: pa.Table, hashes: fingerprints.Fingerprints) -> Flags:

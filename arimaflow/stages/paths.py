@@ -19,7 +19,7 @@ LONE_VALUE_SPREAD = 0.25  # a single value says nothing of its spread, so this s
 
 
 class Paths(NamedTuple):
-    """Per member: the normal forecast, with any seasonal pattern put back, that `transform` takes to the data's scale."""
+    """Per member: the normal forecast, seasonal pattern included, that `transform` takes to the data's scale."""
 
     series: Ints
     transform: Ints  # (members, 1)
@@ -93,7 +93,7 @@ def _runs_away(prepared: Prepared, paths: Paths) -> Flags:
     if paths.effect.any():
         allowance += np.abs(paths.effect) * steepness(paths.centre, paths.transform)
     mean = paths.mean
-    return ((mean > high + allowance) | (mean < low - allowance)).any(axis=1)
+    return np.asarray(((mean > high + allowance) | (mean < low - allowance)).any(axis=1))
 
 
 def _random_walks(prepared: Prepared, series: Ints) -> Members:

@@ -136,5 +136,5 @@ def check_settings(settings: Settings, calendar: Calendar, id_columns: tuple[str
         if plan.lag * max(sar + differences, sma) > LONGEST_REACH[plan.engine]:
             raise ConfigError(
                 f"model.seasonal_order reaches back over {LONGEST_REACH[plan.engine]} periods, the limit of the "
-                f"{plan.engine} engine. Lower it, or use `method: average`, which takes long seasons out by decomposition."
+                f"{plan.engine} engine. Lower it, or use `method: average`, which decomposes long seasons."
             )

@@ -101,7 +101,7 @@ def screen_columns(design: Design, histories: Histories, plan: Plan, wanted: Fla
     for column in np.flatnonzero(dropped.any(axis=0)):
         reason = f"`{design.names[column]}` was dropped: it is constant here, or a combination of other regressors"
         notes.explain(dropped[:, column], reason)
-    notes.flag(dropped.any(axis=1), "dropped_regressors")
+    notes.flag(np.flatnonzero(dropped.any(axis=1)), "dropped_regressors")
     return replace(
         design, columns=design.columns._replace(active=keep), slopes=np.where(keep, slopes, 0.0), errors=errors
     )

@@ -123,7 +123,7 @@ def test_sparse_demand_has_the_right_mean_and_honest_upper_bounds(rate):
     assert (result.series["method"] == "sparse").mean() > 0.97
     assert_allclose(result.forecasts["forecast"].mean(), 2 * rate, rtol=0.1)
     assert 0.96 < (rows[:, 200:].ravel() <= result.forecasts["hi_95"]).mean() < 0.995
-    assert 0.94 < (rows[:, 200:].sum(axis=1) <= result.totals["hi_95"]).mean()
+    assert (rows[:, 200:].sum(axis=1) <= result.totals["hi_95"]).mean() > 0.94
 
 
 def test_zeros_before_the_launch_are_not_demand():

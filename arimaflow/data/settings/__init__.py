@@ -21,13 +21,13 @@ class Settings(Section):
     """Where the data is and how to read it."""
     horizon: Steps
     """Periods to forecast."""
-    levels: list[Annotated[float, Field(ge=1, lt=100)]] = Field([80.0, 95.0], max_length=50)
+    levels: list[Annotated[float, Field(ge=1, lt=100)]] = Field(default=[80.0, 95.0], max_length=50)
     """Coverage of the intervals, in percent."""
     origin: Literal["series", "latest"] | int | date | datetime = "series"
-    """`series`: each is forecast from its own last value. `latest` or a date: one origin for all, as in any hierarchy."""
+    """`series`: each from its own last value. `latest` or a date: one origin for all, as in any hierarchy."""
     bounds: Auto | tuple[float | None, float | None] | None = "auto"
     """`[low, high]` or null. `auto`: a series never below 0 is not forecast below 0."""
-    totals: list[Steps] = Field([], max_length=50)
+    totals: list[Steps] = Field(default=[], max_length=50)
     """For each n, the sum of the next n steps with its own interval."""
     model: ModelSettings = ModelSettings()
     """How series are modelled."""
