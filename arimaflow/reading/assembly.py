@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Flags, Ints, offsets_of, ranges, reduce_rows
@@ -14,7 +15,7 @@ from arimaflow.data.staleness import STALE, STALE_PROBLEM, stale_after
 from arimaflow.reading.census import Census
 from arimaflow.reading.duplicates import one_per_period
 from arimaflow.reading.grouping import BLOCK_POINTS, Rows, cuts
-from arimaflow.reading.ids import output_names, split_ids
+from arimaflow.reading.ids import BLANK, output_names, split_ids
 from arimaflow.reading.layout import Layout
 from arimaflow.reading.limits import MAX_POINTS
 from arimaflow.reading.points import Points
@@ -46,15 +47,18 @@ class Assembler:
 
     def panels(self, rows: Rows) -> Iterator[Panel]:
         """The block's series, split further where their calendars are longer than their rows."""
-        if not self.timeline.dated.all():
+        if self.timeline.clutter.any():
             rows = rows.of_series(self._are_series(rows))
+        unnamed = pc.match_substring(rows.ids, BLANK).true_count
+        self.repairs.add(f"series with an empty id named {BLANK}", "`input.id`", unnamed)
         roster = Roster(rows.ids, self.calendar, self.repairs)
         points = one_per_period(self._on_calendar(rows, roster), roster, self.input, self.end)
         starts, lengths = self._spans(self._history(points), roster)
         sizes = lengths + 1
         if self.join:
             sizes = (lengths + self.join.reach) * max(len(self.join.names) // _REGRESSORS_PER_POINT, 1)
-        for first, stop in pairwise(cuts(sizes, BLOCK_POINTS)):
+        even_share = sizes.sum() // max(round(sizes.sum() / BLOCK_POINTS), 1) + 1
+        for first, stop in pairwise(cuts(sizes, even_share)):
             part = slice(first, stop)
             panel = self._panel(roster, part, points.of_series(first, stop), starts[part], lengths[part])
             self.census.count_panel(panel)
@@ -66,7 +70,7 @@ class Assembler:
 
     def _are_series(self, rows: Rows) -> Flags:
         """A total, a note or a repeated header leaves text in the id column, but has no time."""
-        return reduce_rows(np.logical_or, self.timeline.dated[rows.times], rows.offsets)
+        return reduce_rows(np.logical_or, ~self.timeline.clutter[rows.times], rows.offsets)
 
     def _on_calendar(self, rows: Rows, roster: Roster) -> Points:
         timeline = self.timeline

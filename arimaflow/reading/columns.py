@@ -76,7 +76,7 @@ def sample_of(column: pa.ChunkedArray) -> list:
 
 def _is_date(text: str) -> bool:
     tokens = dates.tokens_of(text)
-    if not any(token.isdecimal() and len(token) in (2, 4, 8) for token in tokens):
+    if not any(token.isdecimal() and len(token) in (1, 2, 4, 8) for token in tokens):
         return False
     if dates.is_split_year(tokens):
         return True

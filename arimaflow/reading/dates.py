@@ -12,7 +12,7 @@ from typing import NamedTuple
 ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_FILLERS = "st nd rd th er of de del fy cy yr x p r г 月 月份 日 号 년 월 일"
+_FILLERS = "st nd rd th er of de del fy cy yr x г 月 月份 日 号 년 월 일"
 _LANGUAGES = "de fr es pt it nl sv da nb pl cs fi tr ru uk ro hu id el hr"
 _NO_MONTH = 0  # the number of a word that may stand in a date, but says nothing
 _NAMES = dict.fromkeys(_WEEKDAYS.split(), _NO_MONTH) | {name: n for n, name in enumerate(_MONTHS.split(), 1)}
@@ -61,7 +61,7 @@ def tokens_of(text: str) -> list[str]:
     """The runs of digits and of letters in a cell. Of a range of dates, those of its start."""
     text = start[1] if (start := _RANGE.match(text[:100])) else text[:100]
     text = unicodedata.normalize("NFKC", text).casefold().replace("第", " ").replace("年", " ").replace("º", " ")
-    text = re.sub(r"\[yr\d{4}\]|\(?[星周週][期一二三四五六日]+\)?$", "", text)
+    text = re.sub(r"\[yr\d{4}\]|\s\(?[pr]\)?$|\(?[星周週][期一二三四五六日]+\)?$", "", text)
     return _TOKEN.findall(text)
 
 
@@ -115,7 +115,7 @@ def dates_of(column: list[Parts | None]) -> list[date | None]:
 
 
 def _with_month_name(numbers: list[str], month: int, order: str) -> Parts | None:
-    if len(numbers) == 1 and len(numbers[0]) in (2, 4):
+    if len(numbers) == 1 and len(numbers[0]) in (1, 2, 4):
         return Parts(Grain.MONTH, int(numbers[0]), month)
     if len(numbers) != 2:
         return None
@@ -135,7 +135,7 @@ def _with_marker(numbers: list[str], grain: Grain, tokens: list[str]) -> Parts |
 def _of_numbers(numbers: list[str], order: str) -> Parts | None:
     widths = [len(number) for number in numbers]
     if widths == [4]:
-        return Parts(Grain.YEAR, int(numbers[0]))
+        return Parts(Grain.YEAR, int(numbers[0])) if "1500" <= numbers[0] < "2300" else None
     if widths in ([6], [8]):
         return _of_numbers([part for part in (numbers[0][:4], numbers[0][4:6], numbers[0][6:]) if part], order)
     if len(numbers) not in (2, 3) or sum(width > 2 for width in widths) > 1 or max(widths) not in (2, 4):

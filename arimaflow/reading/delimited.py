@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -26,8 +27,9 @@ Opener = Callable[[], AbstractContextManager[BinaryIO]]
 _HEAD_BYTES = 1 << 20
 _BLOCK_CHARACTERS = 4 << 20
 _LINES_IN_A_CELL = 200
+_LINES_TO_JUDGE = 60
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
-_SEPARATORS = "\t;|, "  # the earlier ones are less likely to be there for another reason
+_SEPARATORS = "\t;|,"  # the earlier ones are less likely to be there for another reason
 
 
 @dataclass(frozen=True)
@@ -183,9 +185,7 @@ def _read_head(opener: Opener, name: str, encoding: str) -> tuple[str, str]:
         rest = _rest_of_line(file, name) if b"\n" in head or b"\r" not in head else b""
         head += rest + file.read(head.startswith(codecs.BOM_UTF16_LE) and bool(rest))
     if encoding == "auto":
-        # A few accents among many digits score alike in several encodings, but valid UTF-8 is no accident.
-        matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1)
-        match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+        match = min(from_bytes(head, cp_isolation=_ENCODINGS, threshold=1), key=_unlikeliness, default=None)
         if match is None:
             raise InputError(
                 f"{name} is not text in a known encoding; save it as CSV in UTF-8, or set `input.encoding`"
@@ -195,6 +195,16 @@ def _read_head(opener: Opener, name: str, encoding: str) -> tuple[str, str]:
         return io.TextIOWrapper(io.BytesIO(head), encoding).read(), encoding
     except UnicodeError:
         raise InputError(f"{name} is not {encoding} text; correct `input.encoding`") from None
+
+
+def _unlikeliness(match: Any) -> tuple[bool, bool]:
+    """A few names among many digits score alike in several encodings.
+
+    But valid UTF-8 is no accident, and Chinese does not stand inside Latin words, as it would for `São Paulo`.
+    """
+    text = str(match) if match.encoding == "gb18030" else ""
+    inside_words = len(re.findall("(?<=[A-Za-z])[^\0-\x7f]|[^\0-\x7f](?=[a-z])", text))
+    return "utf_8" not in match.could_be_from_charset, 2 * inside_words > len(re.findall("[^\0-\x7f]", text))
 
 
 def _find_dialect(head: str, encoding: str, name: str, settings: InputSettings) -> Dialect:
@@ -227,26 +237,21 @@ def _find_dialect(head: str, encoding: str, name: str, settings: InputSettings) 
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The separator that splits most lines alike, into cells that are numbers and dates."""
-    lines = [line for line in lines if line.strip()]
-    if (
-        not lines
-        or all(kind_of_cell(line.strip().strip('"')) == Kind.NUMBER for line in lines[1:])
-        and "," not in lines[0]
-    ):
+    """The separator that splits most lines into cells that are numbers and dates."""
+    lines = [line.strip(" \n")[:2000] for line in lines if line.strip()]
+    if not lines or ("," not in lines[0] and all(kind_of_cell(line) == Kind.NUMBER for line in lines[1:])):
         return ";" if any("," in line for line in lines) else ","  # a lone column, perhaps with decimal commas
-    lines = [line[:2000] for line in lines[-60:]]
+    lines = lines[-_LINES_TO_JUDGE:]
 
     def score(separator: str) -> float:
-        rows: list[Row] = [_split(line.strip(" "), separator) for line in lines]
-        return sum(len(row) > 1 and looks_like_data(row) for row in rows) or sum(len(row) > 1 for row in rows) / 100
+        rows = [row for row in (_split(line, separator) for line in lines) if len(row) > 1]
+        return sum(map(looks_like_data, rows)) + len(rows) / 100
 
     scores = {separator: score(separator) for separator in _SEPARATORS}
-    scores[" "] *= (
-        not any(scores[separator] >= max(1, scores[" "] / 2) for separator in _SEPARATORS[:-1])
-        and scores[" "] > len(lines) / 2
-    )
     best = max(scores.values())
+    is_unsplit = 2 * sum(not set(line).isdisjoint(_SEPARATORS) for line in lines) < len(lines)
+    if is_unsplit and score(" ") > len(lines) / 2:
+        return " "
     return next(separator for separator in _SEPARATORS if scores[separator] >= 0.8 * best) if best else ","
 
 

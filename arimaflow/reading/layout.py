@@ -10,7 +10,7 @@ from arimaflow.data.settings.input import InputSettings
 from arimaflow.reading import vocabulary as words
 from arimaflow.reading.columns import Kind, sample_of
 from arimaflow.reading.find_ids import id_candidates, id_columns
-from arimaflow.reading.find_time import lack_years, period_headers, time_columns
+from arimaflow.reading.find_time import period_headers, side_columns, time_columns
 from arimaflow.reading.ids import output_names
 from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.survey import STRAY_REPEATS, Survey
@@ -100,19 +100,16 @@ def _across(
     if given.layout not in ("auto", "across") or (values and given.layout == "auto"):
         return None
     periods = period_headers(survey, values or survey.free, insist=given.layout == "across")
-    needs_years = bool(periods) and lack_years(list(periods.values()))
-    if given.layout == "auto" and (not periods or (time and not needs_years)):
-        return None
-    if not periods:
+    if not periods and given.layout == "across":
         raise InputError(f"no header of {survey.table.name} is a period; check `input.layout` and `input.header_row`")
-    survey.taken |= set(periods)
-    years = (time or time_columns(survey)) if needs_years else ()
-    if needs_years and not years:
-        raise InputError(f"the headers of {survey.table.name} have no year; add it, or name its column in `input.time`")
-    survey.taken |= set(years)
-    ids = id_columns(survey, years) if ids is None else ids
-    _note_ignored([name for name in survey.of_kind(Kind.NUMBER) if name not in ids], repairs)
-    return Layout("across", ids, years, tuple(periods), tuple(periods.values()))
+    rest = Survey(survey.table, {*survey.taken, *periods})
+    side = side_columns(rest, list(periods.values()), time) if periods else None
+    if not periods or (time and not side and given.layout == "auto"):
+        return None
+    rest.taken |= set(side or ())
+    ids = id_columns(rest, side or ()) if ids is None else ids
+    _note_ignored([name for name in rest.of_kind(Kind.NUMBER) if name not in ids], repairs)
+    return Layout("across", ids, side or (), tuple(periods), tuple(periods.values()))
 
 
 def _down(survey: Survey, ids: Names, time: Names, values: Names, given: InputSettings, repairs: Repairs) -> Layout:

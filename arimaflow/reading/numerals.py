@@ -34,7 +34,8 @@ _ACCOUNTING_ZERO = f"^(?:(?:{_CURRENCY}) *-|- *(?:{_CURRENCY}))$"
 _SENTINELS = (-99.99, -999, -999.9, -999.99, -9999, -99999)
 _SCALES = {"": 0, "k": 3, "K": 3, "M": 6, "B": 9, "万": 4, "亿": 8}
 _MARKS = {".": "point", ",": "comma"}
-_MOST_UNREADABLE = 0.02
+_MOST_GARBLED = 0.02
+_MOST_WORDS = 0.6
 
 
 def _written_with(mark: str) -> str:
@@ -50,7 +51,7 @@ class NumberReader:
         self.table, self.repairs = table, repairs
         self.decimal = None if decimal == "auto" else decimal
         self._cells: Counter[str] = Counter()
-        self._unreadable: dict[str, tuple[str, int]] = {}
+        self._unreadable: dict[tuple[str, bool], tuple[str, int]] = {}  # by column, and whether they hold a digit
 
     def read(self, column: pa.ChunkedArray, name: str) -> Floats:
         """The column's values, with NaN wherever a cell holds no finite number."""
@@ -68,9 +69,9 @@ class NumberReader:
         return values
 
     def finish(self) -> None:
-        """Refuse a column in which garbled numbers are more than a rare slip."""
-        for name, (cell, count) in self._unreadable.items():
-            if count > _MOST_UNREADABLE * self._cells[name]:
+        """Refuse a column in which garbled numbers are more than a rare slip, or words are the rule."""
+        for (name, garbled), (cell, count) in self._unreadable.items():
+            if count > (_MOST_GARBLED if garbled else _MOST_WORDS) * self._cells[name]:
                 raise InputError(
                     f"{self.table.place(cell)}: {cell[:60]!r} in {name} is not a number with a decimal "
                     f"{_MARKS[self.decimal or '.']} ({count:,} such); "
@@ -148,9 +149,10 @@ class NumberReader:
             is_mark = MISSING.fullmatch(cell)
             what = "missing marks read as unknown" if is_mark else "text that is not a number read as unknown"
             self.repairs.add(what, f"{name}, such as {cell[:60]!r}", count)
-            if not is_mark and re.search(r"\d", cell):
-                first, total = self._unreadable.get(name, (cell, 0))
-                self._unreadable[name] = first, total + count
+            if not is_mark:
+                key = name, any(map(str.isdigit, cell))
+                first, total = self._unreadable.get(key, (cell, 0))
+                self._unreadable[key] = first, total + count
 
 
 def usual_mark(cells: list[str]) -> str | None:

@@ -101,8 +101,10 @@ class RowReader:
             headers = pa.chunked_array([layout.periods], pa.string())
             if not parts:
                 return np.repeat(self.times.encode(headers), chunk.num_rows)
-            parts = [self._stacked(part) for part in parts] + [self._spread(headers, chunk.num_rows)]
-            return self.times.encode(join_times(parts, ("year", "period")))
+            parts = [*map(self._stacked, parts), self._spread(headers, chunk.num_rows)]
+            names = [*layout.time, "period"]
+            order = -1 if len(layout.periods[0]) == 4 and layout.periods[0].isdecimal() else 1  # the year goes first
+            return self.times.encode(join_times(parts[::order], names[::order]))
         if not parts:
             parts = [pa.chunked_array([np.arange(chunk.num_rows) + self._count + 1])]
         codes = self.times.encode(parts[0] if len(parts) == 1 else join_times(parts, layout.time))

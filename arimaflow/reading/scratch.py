@@ -9,6 +9,7 @@ from pathlib import Path
 
 _PREFIX = "arimaflow-scratch-"
 _LOCK = "owner.lock"
+_STARTED = "started"  # made once the lock is held, so that no sweep catches a run that is just starting
 
 
 class Scratch:
@@ -28,7 +29,7 @@ class Scratch:
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
         self._cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         self._cleanup.enter_context(FileLock(folder / _LOCK, thread_local=False))
-        (folder / "sort").mkdir()
+        (folder / _STARTED).touch()
         return folder
 
     @cached_property
@@ -55,9 +56,9 @@ class Scratch:
 
 
 def sweep() -> None:
-    """Remove the folders of dead runs. A run makes `sort` only once it holds the lock, so none is caught starting."""
+    """Remove the folders of dead runs."""
     from filelock import FileLock
 
-    for marker in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/sort"):
+    for marker in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_STARTED}"):
         with suppress(OSError), FileLock(marker.parent / _LOCK, blocking=False):
             shutil.rmtree(marker.parent, ignore_errors=True)

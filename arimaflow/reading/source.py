@@ -43,7 +43,7 @@ class Source:
         repairs = Repairs()
         layout = find_layout(table, settings, repairs)
         reader = RowReader(table, layout, settings.input.decimal, repairs)
-        blocks = group(reader, scratch, settings.input.depends_on_row_order)
+        blocks = group(reader, scratch)
         first = next(blocks)
         timeline = build_timeline(reader, first, settings.input, repairs)
         join = RegressorJoin(settings, reader, timeline) if settings.regressor_columns else None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 from arimaflow.data.errors import InputError
 from arimaflow.data.settings.input import SqlSettings
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import CHUNK_CELLS, NoRows, RawTable, column_names
+from arimaflow.reading.table import NoRows, RawTable, column_names
 
 _FETCH_CELLS = 300_000
 _PASSING_FAULT = re.compile(r"refused|timeout expired|timed out|closed the conn|terminating|starting up|is locked")
@@ -43,18 +43,18 @@ def engine_for(settings: SqlSettings) -> Any:
 
 
 def open_query(settings: SqlSettings) -> RawTable:
-    """The query runs once. Its first rows are kept, so that they can be looked at before all are read."""
+    """The query runs once."""
     engine = engine_for(settings)
     name = f"the query on {engine.name} database {engine.url.database}"
     pieces = _fetch(engine, settings.query, name)
-    kept = list(islice(pieces, CHUNK_CELLS // _FETCH_CELLS + 2))
-    if not kept:
+    first = next(pieces, None)
+    if first is None:
         raise NoRows.of(name)
 
     def read(columns: list[str], _: Repairs) -> Iterator[pa.Table]:
-        return (piece.select(columns) for piece in chain(kept, pieces))
+        return (piece.select(columns) for piece in chain([first], pieces))
 
-    return RawTable(name, kept[0].column_names, read)
+    return RawTable(name, first.column_names, read, reads_once=True)
 
 
 def _fetch(engine: Any, query: str, name: str) -> Iterator[pa.Table]:

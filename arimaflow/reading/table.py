@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 import pyarrow as pa
@@ -37,6 +37,7 @@ class RawTable:
     facts: dict[str, str] = field(default_factory=dict)  # the settings that would open it the same way again
     find: Callable[[str], str | None] = lambda cell: None  # the file and line of a cell's text
     decimal_hint: str | None = None  # the decimal mark that the file as a whole suggests
+    reads_once: bool = False  # so the chunks that were looked at must be kept
     file_column: str | None = None  # the added column that holds the name of each row's file
 
     def __post_init__(self) -> None:
@@ -51,6 +52,8 @@ class RawTable:
         if self._peeked and self.is_small:
             repairs.include(self._head_repairs)
             return iter([self.head.select(columns)])
+        if self._peeked and self.reads_once:
+            return (chunk.select(columns) for chunk in chain(self._peeked, self._unread))
         return self._read_chunks(columns, repairs)
 
     def replace_head(self, cells: pa.Table) -> None:
@@ -103,7 +106,10 @@ class RawTable:
         return InputError(f"{self.name} has no column {name!r} for `{setting}`; {hint} columns: {listed(self.columns)}")
 
     def _peek(self) -> list[pa.Table]:
-        self._peeked = self._peeked or list(islice(self._read_chunks(self.columns, self._head_repairs), 2))
+        if not self._peeked:
+            chunks = self._read_chunks(self.columns, self._head_repairs)
+            self._peeked = list(islice(chunks, 2))
+            self._unread = chunks if self.reads_once else iter(())
         if not self._peeked:
             raise NoRows.of(self.name)
         return self._peeked

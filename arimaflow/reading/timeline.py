@@ -40,7 +40,7 @@ class Timeline:
     positions: Ints
     ticks: Ints  # to tell rows of one period apart, and to order them
     wild: Flags  # so far from all other times that it must be a slip
-    dated: Flags
+    clutter: Flags  # of a total, a note or a repeated header
     latest: int | None  # the newest finished period with a value
 
 
@@ -71,6 +71,7 @@ def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings,
             "rows of an unfinished last period left out", calendar.name(latest), values[positions == latest].sum()
         )
         latest -= 1
+    clutter = ~times.valid & reader.table.from_text
     return Timeline(
         calendar,
         times.date_format,

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from arimaflow.data.calendar import wall_clock
 from arimaflow.data.errors import InputError
-from arimaflow.data.grids import DAY, HOUR, MINUTE, SECOND
+from arimaflow.data.grids import DAY, HOUR, MINUTE, SECOND, days_of_month
 from arimaflow.data.ragged import Flags, Floats, Ints
 from arimaflow.reading import dates, vocabulary
 from arimaflow.reading.dates import Grain
@@ -20,7 +20,8 @@ from arimaflow.reading.table import is_text
 MICROSECONDS = pa.timestamp("us")
 CLOCK = (
     r"(?i)^(?P<date>.*?)(?:(?:^|[T\s,_]+)(?:at )?(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?$"
+    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
+    r"(?:[A-Z]{2,3}T)?(?:[-–] .*)?)?$"  # a zone's letters say too little; of a range, the start counts
 )
 _FOOTNOTED_NUMBER = r"^(?P<number>-?\d+(?:\.\d*)?)(?:\*+| ?\(?[ePpRr]\)?)?$"
 # One zone for each widely used set of daylight saving rules.
@@ -178,8 +179,9 @@ def _of_days(texts: list[str], header: str, date_format: str) -> Times:
     readings = [reading for reading in readings if reading.valid.sum() == most]
     if len(readings) == 1:
         return readings[0]
-    # A two-digit year is seldom written first, so that reading has to beat the others clearly.
-    scores = [_regularity(r) / (_CLEARLY_MORE_REGULAR**1.5 if r.date_format == "ymd" else 1) for r in readings]
+    scores = [_regularity(reading) for reading in readings]
+    if readings[0].date_format == "ymd" and not all(map(_has_odd_anchor, readings[1:])):
+        scores[0] /= 2  # a two-digit year is seldom written first
     second, first = np.argsort(scores)[-2:]
     if scores[first] >= _CLEARLY_MORE_REGULAR * scores[second]:
         return readings[first]
@@ -189,7 +191,7 @@ def _of_days(texts: list[str], header: str, date_format: str) -> Times:
         f"{r.ticks[cell].astype('M8[us]').astype('M8[D]')} (`{r.date_format}`)" for r in (one, other)
     )
     raise InputError(
-        f"the dates in column {header!r} can be read day first or month first: {texts[cell]!r} is {meanings}; "
+        f"the dates in column {header!r} can be read in two orders: {texts[cell]!r} is {meanings}; "
         "set `input.date_format` to the right one"
     )
 
@@ -201,11 +203,28 @@ def _in_order(cells: list[list[str]], order: str, names: dict[str, int], header:
     ticks = np.array([(day - date(1970, 1, 1)).days if day else 0 for day in days]) * DAY
     grains = np.array([parts.grain if parts else Grain.YEAR for parts in column])
     grain = Grain(np.bincount(grains[valid], minlength=1).argmax())
-    years = {parts.year for parts in column if parts and parts.grain == Grain.MONTH}
-    if years >= set(range(1, 29)) and max(years) <= 31:
+    if _lacks_years(column, cells):
         raise InputError(f"the dates in column {header!r} seem to have a month and a day but no year; add the year")
     subtotal = valid & (grains > max(grain, Grain.MONTH))
     return Times(ticks, valid & ~subtotal, MICROSECONDS, order, grain, subtotal)
+
+
+def _lacks_years(column: list[dates.Parts | None], cells: list[list[str]]) -> bool:
+    """Whether cells such as `5-Jan` count days, not years."""
+    pairs = [
+        (parts, tokens) for parts, tokens in zip(column, cells, strict=True) if parts and parts.grain == Grain.MONTH
+    ]
+    years, months = {parts.year for parts, _ in pairs}, {parts.nth for parts, _ in pairs}
+    few_months = len(months) <= 2 < len(years) and all(
+        tokens[0].isdecimal() and tokens[-1].isalpha() for _, tokens in pairs
+    )
+    return max(years, default=32) <= 31 and (few_months or years >= set(range(1, 29)))
+
+
+def _has_odd_anchor(times: Times) -> bool:
+    """Whether all dates fall on a few days in mid-month, as they do where a year is taken for the day."""
+    days = set(days_of_month(times.ticks[times.valid]).tolist())
+    return len(days) <= 5 and days <= set(range(2, 28))
 
 
 def _regularity(times: Times) -> float:

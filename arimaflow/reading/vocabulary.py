@@ -21,6 +21,7 @@ PERIOD = word_set(
 )
 COUNTER = word_set("ds t step timestep index idx")
 TIME = YEAR | QUARTER | MONTH | WEEK | DAY | HOUR | DATE | PERIOD | COUNTER
+START = word_set("start begin beginning from von ab beginn début debut desde inicio")
 CALENDAR_PART = YEAR | QUARTER | MONTH | WEEK | DAY | HOUR | MINUTE | word_set("weekday dow dayofweek")
 CODE = word_set("id key code sku zip nbr no nr num number")
 ID = word_set(

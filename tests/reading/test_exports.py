@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501 - each sample stays on one line
 
+import calendar
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,6 +91,31 @@ EXPORTS = {
         "Province,Country,Lat,Long,1/22/20,1/23/20,1/24/20\n,Chad,15.4,18.7,0,1,2\n,Peru,-9.1,-75.0,3,4,5\nB,Peru,-9.2,-75.1,6,7,8\n",
         "2020-01-22", "D", {"(blank)/Chad": [0, 1, 2], "(blank)/Peru": [3, 4, 5], "B/Peru": [6, 7, 8]},
     ),
+    "months down and years across": (
+        "Month,2018,2019,2020\n" + "".join(f"{name},{n + 10},{n + 22},{n + 34}\n" for n, name in enumerate(calendar.month_abbr[1:])),
+        "2018-01-01", "MS", {"y": range(10, 46)},
+    ),
+    "days down and hours across": (
+        "Date,00:00,06:00,12:00,18:00\n2020-01-01,11,12,13,14\n2020-01-02,15,16,17,18\n", "2020-01-01", "6h", {"y": range(11, 19)},
+    ),
+    "years over quarters": (
+        "Shop,2019,,,,2020,\n,Q1,Q2,Q3,Q4,Q1,Q2\nA,1,2,3,4,5,6\nB,7,8,9,10,11,12\n", "2019-01-01", "QS-JAN", {"A": range(1, 7), "B": range(7, 13)},
+    ),
+    "regions over products": (
+        "Date,North,,South,\n,Tea,Jam,Tea,Jam\n2020-01-01,1,2,3,4\n2020-01-02,5,6,7,8\n",
+        "2020-01-01", "D", {"North Jam": [2, 6], "North Tea": [1, 5], "South Jam": [4, 8], "South Tea": [3, 7]},
+    ),
+    "spans of hours": (
+        "MTU (CET),Price\n" + "".join(f"13.01.2020 0{h}:00 - 13.01.2020 0{h + 1}:00,{h}.5\n" for h in range(3)), "2020-01-13", "h", {"Price": [0.5, 1.5, 2.5]},
+    ),
+    "a start and an end": (
+        "Datum von;Datum bis;Last\n" + "".join(f"13.01.2020 0{h}:00 CET;13.01.2020 0{h + 1}:00 CET;1.00{h},5\n" for h in range(3)),
+        "2020-01-13", "h", {"Last": [1000.5, 1001.5, 1002.5]},
+    ),
+    "series named like parts of a date": (
+        "Date,T,MO,Store\n2020-01-01,1.5,2.5,30\n2020-01-02,1.25,2.25,40\n", "2020-01-01", "D", {"MO": [2.5, 2.25], "Store": [30, 40], "T": [1.5, 1.25]},
+    ),
+    "months that Excel took for days": ("Month,n\n9-Nov,11\n9-Dec,12\n10-Jan,13\n10-Feb,14\n", "2009-11-01", "MS", {"n": range(11, 15)}),
     "numbered days across": ("id,d_1,d_2,d_3\na,0,5,0\nb,7,0,9\n", 1, None, {"a": [0, 5, 0], "b": [7, 0, 9]}),
     "numeric ids and years across": (
         "SKU,2018,2019,2020\n1001,5,6,7\n1002,8,9,10\n", "2018-01-01", "YS-JAN", {"1001": [5, 6, 7], "1002": [8, 9, 10]},
@@ -201,6 +228,10 @@ REFUSALS = {
     "a log of events": ("at,n\n2020-01-01 09:13:07,1\n2020-01-01 09:47:51,2\n2020-01-01 15:02:33,3\n2020-01-03 11:00:14,1\n", "input.resample"),
     "several rows a day": ("date,n\n2020-01-01,1\n2020-01-01,2\n2020-01-02,3\n2020-01-02,4\n", "input.duplicates"),
     "packed day first": ("date,n\n30012020,1\n31012020,2\n01022020,3\n", "input.date_format"),
+    "a few days without a year": ("day,n\n" + "".join(f"{d}-Jan,{d}\n" for d in range(5, 20)), "no year"),
+    "weeks without a year": ("week,n\n51,5\n52,6\n1,9\n2,8\n", "year"),
+    "year first or last": ("day,n\n" + "".join(f"{day:%y-%m-%d},5\n" for day in pd.date_range("2019", periods=365)), "input.date_format"),
+    "months or series": ("Year," + ",".join(map(str, range(1, 13))) + "\n2019" + ",50" * 12 + "\n2020" + ",60" * 12 + "\n", "input.layout"),
     "no numbers": ("date,name\n2020-01-01,a\n2020-01-02,b\n", "input.value"),
     "a web page": ("<!DOCTYPE html>\n<html><body>Sign in</body></html>\n", "data.csv"),
     "ids and no times": ("store,n\na,1\na,2\nb,3\nb,7\n", "input.time"),

@@ -2,9 +2,11 @@
 
 import pickle
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from reading_tools import read, repairs_of, tidy_panel, whole
 
 from arimaflow.data.errors import InputError
 from arimaflow.data.settings import Settings
-from arimaflow.reading import assembly, delimited, files, grouping, open_source, table
+from arimaflow.reading import assembly, delimited, files, grouping, open_source, sql, table
 
 
 @pytest.fixture(autouse=True)
@@ -87,6 +89,21 @@ def test_the_fingerprint_sees_one_revised_value():
     assert read(frame).fingerprint == read(frame[::-1]).fingerprint != read(frame.replace(2015.0, 2016.0)).fingerprint
 
 
+def test_a_query_of_many_chunks_runs_once_and_loses_no_row(tmp_path, monkeypatch):
+    frame = tidy_panel(40, 30).set_axis(["shop", "day", "sold"], axis=1)
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+        frame.sort_values("day").to_sql("sales", database, index=False)
+    shrink_memory(monkeypatch)
+    monkeypatch.setattr(sql, "_FETCH_CELLS", 90)
+    with read(None, sql={"url": f"sqlite:///{tmp_path}/shop.db", "query": "select * from sales"}) as source:
+        assert source.fingerprint == read(frame).fingerprint
+
+
+def test_a_footer_that_fills_a_block_is_no_series(tmp_path):
+    (tmp_path / "a.csv").write_text(tidy_panel(5, 30).to_csv(index=False) + "total,,5\nunique_id,ds,y\nzzz,,1\n")
+    assert read(tmp_path / "a.csv").series_count == 5
+
+
 def test_an_error_late_in_a_large_file_names_its_line_and_leaves_nothing(tmp_path, temp, monkeypatch):
     shrink_memory(monkeypatch)
     (tmp_path / "a.csv").write_text(tidy_panel(40, 30).to_csv(index=False) + "s001,2024-02-01,1,234\n")
@@ -121,9 +138,9 @@ def test_the_folder_of_a_killed_run_is_removed_by_the_next_and_a_live_one_is_not
     live.close()
 
 
-def test_a_small_frame_needs_no_database():
+def test_a_small_frame_imports_no_file_readers():
     code = (
         "import sys, pandas; from reading_tools import read; read(pandas.Series([1.5, 2, 3])).batches()[0].load();"
-        "assert not {'duckdb', 'fsspec', 'dateparser'} & sys.modules.keys()"
+        "assert not {'fsspec', 'dateparser'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", f"import sys; sys.path[:0] = {sys.path}; {code}"], check=True)
