@@ -110,5 +110,8 @@ def join_panels(panels: list[Panel]) -> Panel:
         offsets=offsets_of(joined("lengths")),
         excluded=None if first.excluded is None else joined("excluded"),
         regressors=first.regressors and replace(first.regressors, values=np.concatenate(values, axis=1)),
-        **{field: joined(field) for field in ("values", "starts", "problems", "flags")},
+        values=joined("values"),
+        starts=joined("starts"),
+        problems=joined("problems"),
+        flags=joined("flags"),
     )

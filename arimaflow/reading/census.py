@@ -51,7 +51,7 @@ class Census:
             small = reduce_rows(np.add, np.abs(known.values), offsets) <= _SMALL_COUNT * counts
             near_zero = reduce_rows(np.minimum, known.values, offsets) <= 2
             empty_sums = (settings.resample == "sum") & (spans - present >= _MANY_ABSENT_SUMS * spans)
-            self._lacking_zeros += np.count_nonzero(gappy & (whole & small & near_zero | empty_sums))
+            self._lacking_zeros += int(np.sum(gappy & (whole & small & near_zero | empty_sums)))
 
     def count_panel(self, panel: Panel) -> None:
         """Take in a finished panel."""

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from arimaflow.reading import vocabulary
 from arimaflow.reading.columns import Kind, kind_of_cell
@@ -88,7 +88,10 @@ def _are_two_levels(upper: Row, lower: Row, body: dict[int, Kind]) -> bool:
 
 def _joined(upper: Row, lower: Row) -> Row:
     """An upper name stands for the empty cells to its right too."""
-    tops = accumulate(upper + [""] * (len(lower) - len(upper)), lambda left, cell: cell if cell.strip() else left)
+    padded = [cell.strip() for cell in upper] + [""] * (len(lower) - len(upper))
+    tops: list[str] = []
+    for cell in padded:
+        tops.append(cell or (tops[-1] if tops else ""))
     return [f"{top} {name}" if top != name else name for top, name in zip(tops, lower, strict=False)]
 
 

@@ -104,5 +104,5 @@ def _packed_format(numbers: Floats, header: str) -> str | None:
 
 def _within(numbers: Floats, low: float, high: float) -> bool:
     """A stray is allowed, so that one wild date does not change what the rest mean."""
-    outside = np.count_nonzero((numbers < low) | (numbers >= high))
+    outside = int(np.sum((numbers < low) | (numbers >= high)))
     return outside <= max((1 - _NEARLY_ALL) * numbers.size, numbers.size >= 6)

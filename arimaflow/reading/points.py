@@ -22,8 +22,8 @@ class Points:
         """Some of the rows."""
         if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
             return self
-        columns = (self.series, self.positions, self.ticks, self.values)
-        return type(self)(*(column[rows] for column in columns), [extra[rows] for extra in self.extras])
+        extras = [extra[rows] for extra in self.extras]
+        return type(self)(self.series[rows], self.positions[rows], self.ticks[rows], self.values[rows], extras)
 
     def of_series(self, first: int, stop: int) -> Self:
         """The rows of a range of series, which are numbered from 0 again."""

@@ -1,5 +1,7 @@
 """The record of everything that reading changed or dropped."""
 
+from typing import SupportsInt
+
 import pyarrow as pa
 
 from arimaflow.data.tables import TableSpec
@@ -18,7 +20,7 @@ class Repairs:
         self._general: dict[str, tuple[str, int]] = {}
         self._of_series: list[pa.Table] = []
 
-    def add(self, what: str, where: str, count: int = 1) -> None:
+    def add(self, what: str, where: str, count: SupportsInt = 1) -> None:
         """Count a repair to the input as a whole. The first place given for it is kept."""
         if count:
             first, total = self._general.get(what, (where, 0))

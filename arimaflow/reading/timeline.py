@@ -78,7 +78,7 @@ def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings,
         positions[meaning],
         times.ticks[meaning],
         wild[meaning],
-        times.valid[meaning],
+        clutter[meaning],
         latest,
     )
 
@@ -104,7 +104,7 @@ def _clock_of(times: Times, zone: str | None) -> Ints:
 
 def _spacing(ticks: Ints, rows: Ints, values: Ints, meaning: Ints, sample: Rows) -> Spacing:
     distinct, which = np.unique(ticks[rows > 0], return_inverse=True)
-    stop = sample.offsets[min(np.searchsorted(sample.offsets, _SAMPLE_ROWS), len(sample.ids))]
+    stop = sample.offsets[min(int(np.searchsorted(sample.offsets, _SAMPLE_ROWS)), len(sample.ids))]
     cells = meaning[sample.times[:stop]]
     owner, own_ticks = sample.owners[:stop][rows[cells] > 0], ticks[cells[rows[cells] > 0]]
     own_ticks = own_ticks[np.lexsort((own_ticks, owner))]

@@ -202,7 +202,7 @@ def _in_order(cells: list[list[str]], order: str, names: dict[str, int], header:
     valid = np.array([day is not None for day in days])
     ticks = np.array([(day - date(1970, 1, 1)).days if day else 0 for day in days]) * DAY
     grains = np.array([parts.grain if parts else Grain.YEAR for parts in column])
-    grain = Grain(np.bincount(grains[valid], minlength=1).argmax())
+    grain = Grain(int(np.bincount(grains[valid], minlength=1).argmax()))
     if _lacks_years(column, cells):
         raise InputError(f"the dates in column {header!r} seem to have a month and a day but no year; add the year")
     subtotal = valid & (grains > max(grain, Grain.MONTH))
