@@ -15,6 +15,8 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+NUMBA_CONFIG: Any = numba.config  # its attributes are made at run time
+
 # No `nnan` or `ninf`: kernels meet both. Sums may be reordered, in the same way for every series.
 NAN_SAFE = {"contract", "reassoc", "nsz"}
 _SHARED_WITH_KERNELS = ("design.py", "models.py", "orders.py")
@@ -26,11 +28,11 @@ def _cache_folder() -> Path:
 
     numba checks only the file that defines a function, so it would miss a change to one that the function calls.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {numba.config.CPU_NAME}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {NUMBA_CONFIG.BOUNDSCHECK} {NUMBA_CONFIG.CPU_NAME}".encode())
     here = Path(__file__).parent
     for source in (*sorted(here.glob("*.py")), *(here.parent / "data" / name for name in _SHARED_WITH_KERNELS)):
         digest.update(source.read_bytes())
-    base = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("arimaflow"))
+    base = Path(NUMBA_CONFIG.CACHE_DIR or platformdirs.user_cache_dir("arimaflow"))
     nearest = next(folder for folder in (base, *base.parents) if os.access(folder, os.F_OK))
     if not os.access(nearest, os.W_OK):
         base = _private_temporary_folder()
@@ -49,12 +51,12 @@ CACHE_FOLDER = _cache_folder()
 
 def kernel(function: Function) -> Function:
     """A function that Python calls. It releases the GIL."""
-    shared = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(CACHE_FOLDER)  # read as the function is decorated
+    shared = NUMBA_CONFIG.CACHE_DIR
+    NUMBA_CONFIG.CACHE_DIR = str(CACHE_FOLDER)  # read as the function is decorated
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = shared
+        NUMBA_CONFIG.CACHE_DIR = shared
 
 
 def inner(function: Function) -> Function:

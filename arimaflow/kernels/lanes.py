@@ -7,12 +7,13 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, intrinsic, lower_builtin, models, register_model, type_callable, unbox
+
+from arimaflow.kernels.compiler import NUMBA_CONFIG
 
 WIDTH = 8
 Lanes = Any  # exists only in compiled code
@@ -77,7 +78,7 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
 def _pointer(context: Any, builder: Any, rows: Any, index: Any, kind: Any) -> Any:
     is_one_lane = isinstance(kind, types.BaseTuple)
     row = builder.extract_value(index, 0) if is_one_lane else index
-    if numba.config.BOUNDSCHECK:
+    if NUMBA_CONFIG.BOUNDSCHECK:
         with builder.if_then(builder.icmp_unsigned(">=", row, builder.extract_value(rows, 1))):
             context.call_conv.return_user_exc(builder, IndexError, ("row of lanes is out of bounds",))
     pointer = builder.gep(builder.extract_value(rows, 0), [row], inbounds=True)
@@ -103,7 +104,7 @@ def _type_write(_: Any) -> Any:
 
 @lower_builtin(operator.getitem, _LaneArrayType, types.Any)
 def _read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.load(_pointer(context, builder, *arguments, signature.args[1]))
+    return builder.load(_pointer(context, builder, arguments[0], arguments[1], signature.args[1]))
 
 
 @lower_builtin(operator.setitem, _LaneArrayType, types.Any, types.Any)

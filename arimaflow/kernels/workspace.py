@@ -49,12 +49,13 @@ def filter_space(state_size: int, parameters: int, points: int, blocks: int, ful
     """Room for `points` steps of models up to `state_size`, and for `blocks` passes' worth of errors."""
     vector = state_size + 2
     square = vector * vector if full_covariance else 0
+    vectors = ("ar", "ma", "integrated", "column", "state", "spare", "second_spare")
     return FilterSpace(
-        LaneArray(parameters + 2),
-        *(LaneArray(2 * vector + WIDTH) for _ in range(7)),
+        coefficients=LaneArray(parameters + 2),
         covariance=LaneArray(square // 2 + vector),
         diffuse=LaneArray(square),
         data=LaneArray(points),
         errors=LaneArray(points * blocks),
         variances=LaneArray(points),
+        **{name: LaneArray(2 * vector + WIDTH) for name in vectors},
     )

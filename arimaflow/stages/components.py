@@ -47,7 +47,7 @@ def _regression_parts(projection: Projection) -> Iterator[tuple[str, Floats, Fla
         rate = rate * np.where(paths.effect == 0, steepness(paths.centre, paths.transform), whole / paths.effect)
     components = np.array(design.components, object)
     for name in dict.fromkeys(design.components):
-        applies = design.columns.active[:, components == name].any(axis=1)
+        applies = design.columns.active[:, components == name].sum(axis=1) > 0
         if applies.any():
             slopes = members.slopes * (components == name)
             effects = design.effects(members.series, slopes, np.full(lengths.size, reach), lengths)

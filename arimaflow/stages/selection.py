@@ -30,7 +30,7 @@ class Selection:
 def select(source: Panel, plan: Plan) -> Selection:
     """Set aside what cannot be learnt from, with the reason."""
     notes = Notes(np.zeros(len(source), np.int64), np.full(len(source), "", object), source.flags.copy())
-    for row in np.flatnonzero(source.problems != ""):
+    for row in np.flatnonzero(source.problems != "").tolist():
         is_fault = source.problems[row].startswith(("conflict:", "limit:", "error:"))
         notes.explain(row, source.problems[row], "failed" if is_fault else "skipped")
     usable = np.isfinite(source.values)
@@ -82,12 +82,12 @@ def _usable_regressors(panel: Panel, plan: Plan, known: Flags, notes: Notes) -> 
     modelled, observations = notes.status < 2, count_rows(known, panel.offsets)
     for source in plan.model.regressors:
         columns = [index for index, name in enumerate(table.sources) if name == source]
-        absent = np.isnan(table.values[columns]).any(axis=0)
+        absent = np.isnan(table.values[columns].sum(axis=0))
         lacks_future = absent[future_rows].any(axis=1) & modelled
         lacks_past = (
             (2 * count_rows(absent[past_rows] & known, panel.offsets) > observations) & modelled & ~lacks_future
         )
-        for row in np.flatnonzero(lacks_future):
+        for row in np.flatnonzero(lacks_future).tolist():
             dates = _name_periods(panel, panel.origins[row] + ahead[row][absent[future_rows[row]]])
             notes.explain(row, f"forecast without `{source}`, which has no value for {dates}", "fallback")
         notes.explain(lacks_past, f"forecast without `{source}`, which is empty for most of the history", "fallback")
