@@ -6,7 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO, Any, BinaryIO
@@ -75,7 +75,7 @@ class _File:
         line = self.dialect.preamble_lines
         try:
             for block in self._blocks():
-                yield from self._parse(block, line, columns, repairs)
+                yield self._parse(block, line, columns, repairs)
                 line += block.count("\n")
         except UnicodeError:
             raise InputError(
@@ -100,30 +100,29 @@ class _File:
                     quotes += lines[-1].count('"')
                 yield _squeezed("".join(lines)) if self.dialect.separator == " " else "".join(lines)
 
-    def _parse(self, block: str, line: int, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
+    def _parse(self, block: str, line: int, columns: list[str], repairs: Repairs) -> pa.Table:
         """Arrow reads a regular block. One with ragged rows or line breaks in cells is read row by row."""
-        dialect = self.dialect
-        is_lone = len(dialect.columns) == 1  # there, an empty line is a missing value
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(block.encode()),
-                pyarrow.csv.ReadOptions(column_names=dialect.columns),
-                pyarrow.csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=not is_lone),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(columns, pa.string()),
-                    include_columns=columns,
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
-            if '"' not in block or table.num_rows == block.strip().count("\n") + 1 and ' "' not in block[:10_000]:
-                yield table
-                return
-        except pa.ArrowInvalid:
-            pass
+        with suppress(pa.ArrowInvalid):
+            table = self._by_arrow(block, columns)
+            has_row_per_line = table.num_rows == block.strip().count("\n") + 1
+            has_padded_quotes = f'{self.dialect.separator} "' in block
+            if '"' not in block or (has_row_per_line and not has_padded_quotes):
+                return table
         rows = list(self._mended(block, line, repairs))
-        places = [dialect.columns.index(column) for column in columns]
-        yield pa.table([pa.array([row[place] or None for row in rows], pa.string()) for place in places], columns)
+        places = [self.dialect.columns.index(column) for column in columns]
+        return pa.table([pa.array([row[place] or None for row in rows], pa.string()) for place in places], columns)
+
+    def _by_arrow(self, block: str, columns: list[str]) -> pa.Table:
+        is_lone = len(self.dialect.columns) == 1  # there, an empty line is a missing value
+        as_text = dict.fromkeys(columns, pa.string())
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(block.encode()),
+            pyarrow.csv.ReadOptions(column_names=self.dialect.columns),
+            pyarrow.csv.ParseOptions(delimiter=self.dialect.separator, ignore_empty_lines=not is_lone),
+            pyarrow.csv.ConvertOptions(
+                column_types=as_text, include_columns=columns, null_values=[""], strings_can_be_null=True
+            ),
+        )
 
     def _mended(self, block: str, line: int, repairs: Repairs) -> Iterator[Row]:
         """Rows with too few fields are padded. With too many, they are notes, or else values have moved."""

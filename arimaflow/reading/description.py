@@ -100,7 +100,8 @@ class Reading:
     def _series_end_together(self) -> bool:
         lasts, calendar = self.census.last_positions, self.timeline.calendar
         slack = min(stale_after(calendar, self.settings.input.stale_after), 3) if calendar.frequency else 0
-        together = sum(count for last, count in lasts.items() if max(lasts) - last <= slack)
+        latest = max(lasts, default=0)
+        together = sum(count for last, count in lasts.items() if latest - last <= slack)
         return bool(lasts) and (self.settings.input.missing == "zero" or together >= _ENDING_TOGETHER * lasts.total())
 
     def _first_series(self) -> list[str]:

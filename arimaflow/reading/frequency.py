@@ -95,6 +95,8 @@ def infer_grid(spacing: Spacing) -> Grid | None:
     usual = np.quantile(steps, 0.25, method="lower")
     candidates = [anchored(grid, spacing) for grid in _candidates(steps, usual)]
     for grid in candidates:
+        if _is_unusual(grid) and (grid.locate(spacing.before) == grid.locate(spacing.after)).any():
+            continue  # every second month with one month between is monthly
         if spacing.share_on(grid) >= _NEARLY_ALL and (steps < (1 + _JITTER) * grid.length).any():
             return with_days_off(grid, spacing)
         if np.mean(np.abs(steps / grid.length - 1) <= _JITTER) >= _MOST and not _is_exact(grid, steps):
@@ -151,6 +153,10 @@ def _candidates(steps: Ints, usual: float) -> Iterator[Grid]:
     if days > 1 and steps.size > 3 and np.mean(np.rint(steps / DAY) % days == 0) >= _NEARLY_ALL:
         yield Steps(days * DAY)
     yield Steps(DAY)
+
+
+def _is_unusual(grid: Grid) -> bool:
+    return grid.length > DAY and grid.length not in (WEEK, MONTH // 2, MONTH, 3 * MONTH, 12 * MONTH)
 
 
 def _is_exact(grid: Grid, steps: Ints) -> bool:

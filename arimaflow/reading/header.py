@@ -12,6 +12,7 @@ from arimaflow.reading.repairs import Repairs
 ROWS_TO_SURVEY = 300
 _COLUMNS_TO_SURVEY = 60
 _VALUES = (Kind.NUMBER, Kind.DATE, Kind.CLOCK)
+_UNIT_OR_RULE = re.compile(r"[(\[].*[)\]]|[-=]+")
 _RUN = 3  # rows that must look like data for the first of them to be data
 
 Row = list[str]
@@ -59,13 +60,12 @@ def _locate(rows: list[Row]) -> tuple[list[int], int]:
     above = filled[:first]
     if len(above) > 1 and _are_two_levels(rows[above[-2]], rows[above[-1]], body):
         return above[-2:], filled[first]
-    scores = {
-        place: _score(rows[place], body) for place in reversed(above) if 2 * _score(rows[place], body)[0] >= len(body)
-    }
-    return [max(scores, key=scores.__getitem__)] if scores else [], filled[first]
+    ranked = sorted(above, key=lambda place: _score(rows[place], body))
+    return [place for place in ranked[-1:] if 2 * _score(rows[place], body)[0] >= len(body)], filled[first]
 
 
 def _first_of_body(rows: list[Row], kinds: list[list[Kind]], body: dict[int, Kind]) -> int:
+    """The first row with the kinds of cell that the body has, unless its numbers are the periods of a header."""
     first_wide = next((n for n, row in enumerate(kinds) if len(row) - row.count(Kind.EMPTY) >= len(body) - 1), 0)
     has_dates = Kind.DATE in body.values()
     headlike = [not has_dates and _names_periods(row, could_count=n <= first_wide) for n, row in enumerate(rows)]
@@ -146,9 +146,7 @@ def _score(row: Row, body: dict[int, Kind]) -> tuple[int, bool, bool]:
     """Headers fill the used columns with distinct names, often name the time, and are not dates or units."""
     cells = [row[column].strip() for column in body if column < len(row)]
     names_time = any(vocabulary.means(cell, vocabulary.TIME | {"title"}) for cell in cells)
-    units = any(kind_of_cell(cell) == Kind.DATE for cell in cells) or any(
-        re.fullmatch(r"[(\[].*[)\]]|[-=]+", cell) for cell in cells
-    )
+    units = any(kind_of_cell(cell) == Kind.DATE or _UNIT_OR_RULE.fullmatch(cell) for cell in cells)
     is_comment = bool(cells) and cells[0].startswith("#") and not names_time and len(body) == 1
     unnamed_first = len(cells) > 1 and not cells[0] and all(cells[1:])
     return (len(set(cells) - {""}) + unnamed_first) * (not is_comment), names_time, not units

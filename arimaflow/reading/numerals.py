@@ -13,16 +13,16 @@ from arimaflow.data.ragged import Floats
 from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.table import RawTable, decoded, is_text
 
-# These patterns are read by both Python and Arrow.
+# These patterns are read by both Python and Arrow. Repeats are bounded, because Python's matcher backtracks.
 _SPACE = " \u00a0\u202f\u2009"
 _MINUS = "\\-\u2212\u2013"
 _CURRENCY = "[A-Z]{0,2}[$€£¥￥₹₽₩₺₪฿₫₴₦₱]|[A-Z]{3}|kr\\.?|zł|Kč|Ft|Fr\\.|Rs\\.?|Rp|R|lei|руб\\.?|元|円"
 _UNIT = "[%‰]|°[CF]?|[kMG]?Wh?|kg|km|pcs|units?"
-_FOOTNOTE = "\\*+|[†‡]|\\(?[bdeprsuEPR]{1,3}\\)?|\\[[a-z]\\]"
+_FOOTNOTE = "\\*{1,3}|[†‡]|\\(?[bdeprsuEPR]{1,3}\\)?|\\[[a-z]\\]"
 NUMBER = (
-    f"^(?:=\"|')?(?P<before>(?:[{_SPACE}(+{_MINUS}]|{_CURRENCY})*)"
+    f"^(?:=\"|')?(?P<before>(?:[{_SPACE}(+{_MINUS}]|{_CURRENCY}){{0,8}})"
     f"(?P<digits>[.,]?\\d(?:[\\d.,'’{_SPACE}]*\\d)?)(?:[.,]-?)?(?P<exponent>[eE][+-]?\\d+)?"
-    f'[{_SPACE}]?(?P<scale>[kKMB万亿]??)(?P<after>(?:[{_SPACE})"{_MINUS}]|{_CURRENCY}|{_UNIT}|{_FOOTNOTE})*)$'
+    f'[{_SPACE}]?(?P<scale>[kKMB万亿]??)(?P<after>(?:[{_SPACE})"{_MINUS}]|{_CURRENCY}|{_UNIT}|{_FOOTNOTE}){{0,6}})$'
 )
 MISSING = re.compile(
     r"[\W_]*|#.*|[:.] \w{1,2}|<\s?[\d.,]+|<na>|[+-]?inf(?:inity)?"
@@ -57,11 +57,10 @@ class NumberReader:
         """The column's values, with NaN wherever a cell holds no finite number."""
         column = decoded(column)
         self._cells[name] += len(column)
-        values = (
-            self._without_sentinels(self._from_text(column, name), name)
-            if is_text(column.type)
-            else self._from_typed(column, name)
-        )
+        if is_text(column.type):
+            values = self._without_sentinels(self._from_text(column, name), name)
+        else:
+            values = self._from_typed(column, name)
         infinite = np.isinf(values)
         if infinite.any():
             self.repairs.add("infinite values read as unknown", name, infinite.sum())

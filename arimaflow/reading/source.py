@@ -1,10 +1,11 @@
 """The whole input, read and checked, ready to be handed out in batches."""
 
 import hashlib
+import math
 import os
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -97,10 +98,11 @@ class Source:
         """Consecutive ranges of series, each bounded in points and in series."""
         batches: list[Batch] = []
         for block, ids in zip(self._blocks, self._ids, strict=True):
-            most = max_series or len(ids)
-            for skip in range(0, len(ids), most):
-                size = min(most, len(ids) - skip)
-                batches.append(Batch(len(batches), size, ids[skip].as_py(), ids[skip + size - 1].as_py(), block, skip))
+            parts = math.ceil(len(ids) / (max_series or len(ids)))
+            for first, stop in pairwise(len(ids) * part // parts for part in range(parts + 1)):
+                batches.append(
+                    Batch(len(batches), stop - first, ids[first].as_py(), ids[stop - 1].as_py(), block, first)
+                )
         return batches
 
     def sample(self, count: int) -> Panel:

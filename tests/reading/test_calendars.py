@@ -71,6 +71,12 @@ def test_a_shop_that_never_opens_on_sundays_has_a_six_day_week():
     assert read(rows(times[:-3]), **source.reading.pinned()["input"]).fingerprint == source.fingerprint
 
 
+@pytest.mark.parametrize("alias", ["D", "W-MON", "MS"])
+def test_every_second_period_with_one_between_is_not_half_the_frequency(alias):
+    times = pd.date_range("2020-01-01", periods=60, freq=alias)
+    assert read(rows(times[[*range(0, 60, 2), 59]])).calendar.frequency == alias
+
+
 def test_last_trading_days_are_months():
     times = pd.date_range("2020-01-01", periods=24, freq="BME").to_series()
     times.iloc[[4, 11]] -= pd.Timedelta(days=1)

@@ -232,6 +232,7 @@ REFUSALS = {
     "weeks without a year": ("week,n\n51,5\n52,6\n1,9\n2,8\n", "year"),
     "year first or last": ("day,n\n" + "".join(f"{day:%y-%m-%d},5\n" for day in pd.date_range("2019", periods=365)), "input.date_format"),
     "months or series": ("Year," + ",".join(map(str, range(1, 13))) + "\n2019" + ",50" * 12 + "\n2020" + ",60" * 12 + "\n", "input.layout"),
+    "a cell made to stall a pattern": ("date,n\n2020-01-01,1" + "*e" * 25 + "!\n2020-01-02,2\n", "data.csv"),
     "no numbers": ("date,name\n2020-01-01,a\n2020-01-02,b\n", "input.value"),
     "a web page": ("<!DOCTYPE html>\n<html><body>Sign in</body></html>\n", "data.csv"),
     "ids and no times": ("store,n\na,1\na,2\nb,3\nb,7\n", "input.time"),
