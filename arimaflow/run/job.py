@@ -76,7 +76,7 @@ class Job:
         with self.pipeline.watch("report"):
             from arimaflow.report.page import render_report
 
-            self.draft.keep_report(render_report(run))
+            run.folder.write(REPORT, render_report(run).encode())
 
     def publish(self, run: StoredRun) -> None:
         """Finish the run, make it `latest` unless the gate holds it, and prune."""

@@ -14,7 +14,7 @@ from arimaflow.reading import Source
 from arimaflow.store.reader import FORMAT_VERSION
 
 COUNTS = ("series", "ok", "fallback", "skipped", "failed", "fitted", "extended", "reused")
-_PACKAGES = ("arimaflow", "numba", "numpy", "pandas", "pyarrow", "duckdb", "holidays", "statsmodels", "pmdarima")
+_PACKAGES = ("arimaflow", "numba", "numpy", "pandas", "pyarrow", "holidays", "statsmodels", "pmdarima")
 _MODELLING = {"horizon", "levels", "bounds", "model", "segments", "hierarchy", "reconcile"}
 _OPERATION = {"execution": True, "schedule": True, "gate": True, "output": {"path", "keep", "webhook"}}
 

@@ -11,7 +11,7 @@ from arimaflow.run.deadline import Deadline
 from arimaflow.run.pipeline import Runner, open_pipeline
 from arimaflow.store.output import Output
 from arimaflow.store.parts import MemoryParts, Receipt
-from arimaflow.store.reader import MemoryRun, RunTables, StoredRun
+from arimaflow.store.reader import REPORT, MemoryRun, RunTables, StoredRun
 
 
 def forecast_in_memory(settings: Settings, data: Any, previous: RunTables | None) -> MemoryRun:
@@ -50,6 +50,6 @@ def publish(run: RunTables, location: str | os.PathLike[str]) -> StoredRun:
         identity: dict[str, Any] = {"run": draft.name, "previous_run": output.latest_name(), "backtest_run": None}
         identity["config"] = merged(run.manifest["config"], {"output": {"path": redact(str(output.folder))}})
         stored = draft.assemble([Receipt(0, spans=spans)], run.manifest | identity)
-        draft.keep_report(render_report(stored))
+        stored.folder.write(REPORT, render_report(stored).encode())
         output.finish(stored, publish=True)
     return stored

@@ -18,7 +18,7 @@ from arimaflow.data.errors import InputError, RunError
 from arimaflow.store.folder import Folder
 from arimaflow.store.lock import lock
 from arimaflow.store.parts import WORK, Receipt, StoredParts, index_of
-from arimaflow.store.reader import CALIBRATION, INDEX, MANIFEST, REPORT, StoredRun
+from arimaflow.store.reader import CALIBRATION, INDEX, MANIFEST, StoredRun
 
 POINTER = "latest.json"
 _MARKER = ".arimaflow-draft.json"
@@ -60,10 +60,6 @@ class Draft:
             folder.sweep()
         self.folder.write_json(INDEX, index)
         return StoredRun(self.output, self.name, manifest)
-
-    def keep_report(self, page: str) -> None:
-        """Store the report."""
-        self.folder.write(REPORT, page.encode())
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ def assert_nothing_is_left_over():
         pytest.param("os.fsync", 22, 1, id="inside a file"),
         pytest.param("arimaflow.store.parts:StoredParts.confirm", 3, 2, id="before a receipt"),
         pytest.param("arimaflow.run.pipeline.check_gate", 1, 3, id="gate"),
-        pytest.param("arimaflow.store.output:Draft.keep_report", 1, 3, id="report"),
+        pytest.param("arimaflow.report.page.render_report", 1, 3, id="report"),
         pytest.param("arimaflow.store.output:Output.point_to", 1, 3, id="publishing"),
     ],
 )
