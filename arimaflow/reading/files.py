@@ -27,6 +27,7 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _TABLES = {".csv", ".tsv", ".tab", ".parquet", ".parq", ".pq", *_WORKBOOKS}
 _OTHER_FORMATS = {".json", ".jsonl", ".ndjson", ".xml", ".html", ".pdf", ".db", ".sqlite", ".pkl", ".feather"}
 _PACKED = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip", ".zst": "zstd"}
+_WEB = ("http://", "https://")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _FILE_COLUMN = "file"
 
@@ -83,7 +84,7 @@ def _list_files(path: str, name: str) -> tuple[Any, str, list[str]]:
     import fsspec
 
     filesystem, root = fsspec.url_to_fs(path)
-    if path.startswith(("http://", "https://")) or filesystem.isfile(root):
+    if path.startswith(_WEB) or filesystem.isfile(root):
         return filesystem, root, [root]
     if not filesystem.isdir(root) and re.search(r"[*?\[]", root):
         matches = filesystem.glob(root, detail=True)
@@ -129,10 +130,11 @@ def _labels(relative: str, named: bool) -> dict[str, str | None]:
 
 def _open_file(filesystem: Any, file: str, name: str, settings: InputSettings, delimited: DelimitedFiles) -> RawTable:
     packing = _PACKED.get(_plain_path(file).suffix)
+    download = filesystem.cat_file(file) if file.startswith(_WEB) else None  # few web servers can seek
 
     @contextmanager
     def opener() -> Iterator[BinaryIO]:
-        with filesystem.open(file, "rb") as raw:
+        with io.BytesIO(download) if download is not None else io.BufferedReader(filesystem.open(file, "rb")) as raw:
             yield _unpacked(raw, packing, name)
 
     if _suffix(file) in _OTHER_FORMATS:

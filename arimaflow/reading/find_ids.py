@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from arimaflow.data.errors import InputError
 from arimaflow.reading import vocabulary as words
 from arimaflow.reading.columns import Kind
@@ -9,7 +11,7 @@ from arimaflow.reading.survey import STRAY_REPEATS, Survey
 from arimaflow.reading.table import listed
 
 _NEGLIGIBLE = 0.02  # of the rows
-_LABEL_REPEATS = 0.3  # a column that is new on more rows than this leaves names the row, not the series
+_LABEL_REPEATS = 0.3  # a column that repeats on fewer of the rows names a row, not a series
 
 
 def id_candidates(survey: Survey, time: Sequence[str]) -> list[str]:
@@ -18,7 +20,7 @@ def id_candidates(survey: Survey, time: Sequence[str]) -> list[str]:
     def is_numeric_id(name: str) -> bool:
         if not words.names_an_id(name) or not survey.is_whole(name):
             return False
-        is_code = words.mentions(name, words.CODE) or survey.distinct([name]) == 1
+        is_code = words.mentions(name, words.CODE) or np.ptp(survey.numbers(name)) == 0
         return is_code or not time or survey.repeats(time) > STRAY_REPEATS  # else `Store` may be a series, as `Online`
 
     return [

@@ -66,9 +66,9 @@ def _locate(rows: list[Row]) -> tuple[list[int], int]:
 
 def _first_of_body(rows: list[Row], kinds: list[list[Kind]], body: dict[int, Kind]) -> int:
     """The first row with the kinds of cell that the body has, unless its numbers are the periods of a header."""
-    first_wide = next((n for n, row in enumerate(kinds) if len(row) - row.count(Kind.EMPTY) >= len(body) - 1), 0)
+    first_wide = next((n for n, row in enumerate(rows) if len(set(row) - {""}) > max(len(body) // 2, 2)), 0)
     has_dates = Kind.DATE in body.values()
-    headlike = [not has_dates and _names_periods(row, could_count=n <= first_wide) for n, row in enumerate(rows)]
+    headlike = [not has_dates and n <= first_wide and _names_periods(row) for n, row in enumerate(rows)]
     fitting = [_fits(row, body) and not is_header for row, is_header in zip(kinds, headlike, strict=True)]
     starts = [n for n, fits in enumerate(fitting) if fits]
     sure = (n for n in starts if all(fitting[n : n + _RUN]) or (has_dates and {Kind.DATE, Kind.NUMBER} <= {*kinds[n]}))
@@ -129,7 +129,7 @@ def _is_flawed_data(kinds: list[Kind], row: Row, body: dict[int, Kind]) -> bool:
     return 2 * len(matches) >= sum(kind in _VALUES for kind in body.values())
 
 
-def _names_periods(row: Row, could_count: bool) -> bool:
+def _names_periods(row: Row) -> bool:
     """Whether the numbers in a row are years or steps in order, under which a table's values stand."""
     cells = [cell.strip() for cell in row[:_COLUMNS_TO_SURVEY]]
     numbers = [int(cell) for cell in cells if re.fullmatch(r"\d{1,8}", cell)]
@@ -139,7 +139,7 @@ def _names_periods(row: Row, could_count: bool) -> bool:
     are_dates = all(re.fullmatch(r"(1[89]|20)\d\d([01]\d([0-3]\d)?)?", str(number)) for number in numbers)
     usual_step = Counter(map(abs, steps)).most_common(1)[0]
     in_order = (min(steps) > 0 or max(steps) < 0) and 2 * usual_step[1] > len(steps)
-    return are_dates and in_order or (could_count and numbers[0] <= 1 and set(steps) == {1} and len(numbers) >= 4)
+    return are_dates and in_order or (numbers[0] <= 1 and set(steps) == {1} and len(numbers) >= 4)
 
 
 def _score(row: Row, body: dict[int, Kind]) -> tuple[int, bool, bool]:

@@ -15,7 +15,7 @@ from arimaflow.reading.ids import output_names
 from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.survey import STRAY_REPEATS, Survey
 from arimaflow.reading.table import UNNAMED, RawTable, listed
-from arimaflow.reading.tidying import drop_footer, fill_labels_down
+from arimaflow.reading.tidying import drop_footer, fill_labels_down, refuse_second_table
 
 Names = tuple[str, ...] | None  # None: to be found
 SERIES_COLUMN = "series"  # beside other id columns, holds the header of each value column
@@ -80,6 +80,7 @@ def find_layout(table: RawTable, settings: Settings, repairs: Repairs) -> Layout
     fill_labels_down(table, repairs)
     survey = Survey(table, taken={*roles, *regressors.values(), *filter(None, [flag])})
     layout = _across(survey, ids, time, values, given, repairs) or _down(survey, ids, time, values, given, repairs)
+    refuse_second_table(table, layout.time, layout.values)
     drop_footer(table, layout.time, layout.values, repairs)
     for column, name in zip(layout.key_columns, output_names(layout.key_columns), strict=False):
         if column != name:

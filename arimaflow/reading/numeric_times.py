@@ -86,7 +86,8 @@ def guess_numeric_format(numbers: Floats, header: str, typed: bool) -> str:
         return "decimal_year" if not whole else "integer" if typed and counts_steps else "year"
     if whole and (packed := _packed_format(numbers[~are_years(numbers)], header)):
         return packed
-    if _within(numbers, 30_000, 50_000) and not typed or _within(numbers, 10_000, 60_000) and not counts_steps:
+    is_called_a_date = vocabulary.mentions(header, vocabulary.DATE)
+    if _within(numbers, 10_000 if is_called_a_date else 30_000, 55_000) and not (typed and counts_steps):
         return "excel"
     return "unix" if _within(numbers, 3e8, 4e9) else "unix_ms" if _within(numbers, 3e11, 4e12) else "integer"
 

@@ -122,7 +122,7 @@ class RowReader:
     def _id_text(self, column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
         text = self._text(column, name)
         if self.table.from_text:
-            trimmed = _composed(pc.utf8_trim_whitespace(text))
+            trimmed = _composed(pc.utf8_trim_whitespace(pc.utf8_rtrim(text, "\0")))
             padded = pc.sum(pc.not_equal(text, trimmed)).as_py()
             self.repairs.add("spaces and accents in ids tidied", f"column {name!r}", padded)
             text = pc.if_else(pc.equal(trimmed, ""), None, trimmed) if padded else text

@@ -2,9 +2,10 @@
 
 import pyarrow.compute as pc
 
+from arimaflow.data.errors import InputError
 from arimaflow.reading.columns import Kind, kind_of, kind_of_cell
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import RawTable
+from arimaflow.reading.table import RawTable, plain
 from arimaflow.reading.vocabulary import TIME, TOTAL, YEAR, means
 
 _LABEL_COLUMNS = 3
@@ -56,6 +57,18 @@ def drop_footer(table: RawTable, time: tuple[str, ...], values: tuple[str, ...],
         repairs.add("totals dropped" if is_total else "empty rows and notes dropped", where)
         stop -= 1
     table.replace_head(table.head.slice(0, stop))
+
+
+def refuse_second_table(table: RawTable, time: tuple[str, ...], values: tuple[str, ...]) -> None:
+    """Another table beside or below the first would have its values put at the wrong times, or in the wrong series."""
+    if not _is_by_hand(table) or not time:
+        return
+    cells, twin = table.head, f"{time[0]} (2)"
+    headers = cells.filter(pc.equal(cells[time[0]], time[0]))[values[0]].drop_null().to_pylist()
+    others = [header for header in headers if plain(header) != plain(values[0])]
+    if others or (twin in table.columns and not cells[twin].equals(cells[time[0]])):
+        place = table.place(others[0].strip()) if others else f"{table.name}, column {twin!r}"
+        raise InputError(f"{place}: a second table starts here; keep one table in a file")
 
 
 def _reads_as_a_note(label: str) -> bool:

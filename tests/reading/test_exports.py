@@ -120,6 +120,12 @@ EXPORTS = {
     "numeric ids and years across": (
         "SKU,2018,2019,2020\n1001,5,6,7\n1002,8,9,10\n", "2018-01-01", "YS-JAN", {"1001": [5, 6, 7], "1002": [8, 9, 10]},
     ),
+    "values that look like years": (
+        "Shop,2018,2019,2020\nA,1950,1960,1970\nB,5,6,7\n", "2018-01-01", "YS-JAN", {"A": [1950, 1960, 1970], "B": [5, 6, 7]},
+    ),
+    "a unit over the years": (
+        "Unit,EUR,EUR,EUR\nShop,2018,2019,2020\nA,15,16,19\nB,5,6,8\n", "2018-01-01", "YS-JAN", {"A": [15, 16, 19], "B": [5, 6, 8]},
+    ),
     "one row across": ("2018,2019,2020,2021\n15,16,17,19\n", "2018-01-01", "YS-JAN", {"y": [15, 16, 17, 19]}),
     "numbers as headers of series": (
         "date,2001,2002,2003\n2020-01-01,1,2,3\n2020-01-02,4,5,6\n", "2020-01-01", "D", {"2001": [1, 4], "2002": [2, 5], "2003": [3, 6]},
@@ -158,6 +164,10 @@ EXPORTS = {
     "a row id beside store and item": (
         "id,date,store,item,sales\n" + "".join(f"{4 * d + 2 * s + i},2020-01-0{d},{s},{i},{d}0\n" for d in (1, 2) for s in (1, 2) for i in (1, 2)),
         "2020-01-01", "D", {key: [10, 20] for key in ("1/1", "1/2", "2/1", "2/2")},
+    ),
+    "one numbered store and a total": (
+        "Filiale;Monat;Umsatz\n007;Nov 2023;1.204,50 €\n007;Dez 2023;.\n007;Jan 2024;980,00 €\nSumme;;2.184,50 €\n",
+        "2023-11-01", "MS", {"007": [1204.5, nan, 980]},
     ),
     "a weekday and a note": (
         "Date,Weekday,Note,Visits\n2020-01-06,Mon,,11\n2020-01-07,Tue,rain,12\n2020-01-08,Wed,,13\n", "2020-01-06", "D", {"Visits": [11, 12, 13]},
@@ -233,6 +243,8 @@ REFUSALS = {
     "year first or last": ("day,n\n" + "".join(f"{day:%y-%m-%d},5\n" for day in pd.date_range("2019", periods=365)), "input.date_format"),
     "months or series": ("Year," + ",".join(map(str, range(1, 13))) + "\n2019" + ",50" * 12 + "\n2020" + ",60" * 12 + "\n", "input.layout"),
     "a cell made to stall a pattern": ("date,n\n2020-01-01,1" + "*e" * 25 + "!\n2020-01-02,2\n", "data.csv"),
+    "tables side by side": ("Date,A,,Date,B\n2020-01-01,1,,2020-01-04,2\n2020-01-02,3,,2020-01-05,4\n", "second table"),
+    "another measure below": ("Date,Users\n2020-01-01,11\n2020-01-02,12\n\nDate,Revenue\n2020-01-03,500\n", "line 5.*second table"),
     "no numbers": ("date,name\n2020-01-01,a\n2020-01-02,b\n", "input.value"),
     "a web page": ("<!DOCTYPE html>\n<html><body>Sign in</body></html>\n", "data.csv"),
     "ids and no times": ("store,n\na,1\na,2\nb,3\nb,7\n", "input.time"),

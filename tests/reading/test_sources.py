@@ -3,6 +3,9 @@
 import sqlite3
 import sys
 from contextlib import closing
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import fsspec
 import openpyxl
@@ -14,7 +17,7 @@ from reading_tools import days, read, read_text, repairs_of, rows, tidy_panel, v
 
 from arimaflow.data.errors import ConfigError, InputError
 from arimaflow.data.settings import Settings
-from arimaflow.reading import inspect_head
+from arimaflow.reading import inspect_head, open_source
 
 PANEL = tidy_panel()
 WIDE = PANEL.pivot(index="ds", columns="unique_id", values="y")
@@ -89,7 +92,7 @@ def test_another_encoding_can_be_named(tmp_path):
 
 
 def test_the_header_row_can_be_named(tmp_path):
-    assert list(values_by_series(read_text(tmp_path, "day,a\nday,b\n2024-01-01,1\n", header_row=1))) == ["a"]
+    assert list(values_by_series(read_text(tmp_path, "when,a\nday,b\n2024-01-01,1\n", header_row=1))) == ["a"]
 
 
 def test_parquet_with_a_pandas_index(tmp_path):
@@ -194,6 +197,20 @@ def test_the_description_says_how_a_file_was_read(tmp_path):
         assert fact in text
 
 
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_web_address_whose_token_is_not_shown(tmp_path, monkeypatch, form):
+    getattr(PANEL, f"to_{form}")(tmp_path / f"a.{form}", index=False)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            source = read(f"http://127.0.0.1:{server.server_port}/a.{form}?token=hunter2")
+        finally:
+            server.shutdown()
+    assert values_by_series(source) == EXPECTED
+    assert "hunter2" not in source.reading.describe()
+
+
 @pytest.fixture
 def sqlite_url(tmp_path):
     with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
@@ -257,14 +274,14 @@ def test_postgresql():
 
 @pytest.mark.service
 def test_object_storage():
-    from arimaflow.reading import open_source
-
     with services.s3() as bucket:
-        PANEL.to_csv(f"{bucket}/sales.csv.gz", index=False)
+        for name in ("sales.csv", "sales.csv.gz"):
+            PANEL.to_csv(f"{bucket}/{name}", index=False)
+        PANEL.to_excel(f"{bucket}/sales.xlsx", index=False)
         for name, part in PANEL.groupby("unique_id"):
             with fsspec.open(f"{bucket}/hive/unique_id={name}/part.parquet", "wb") as file:
                 part[["ds", "y"]].to_parquet(file, index=False)
-        for path in ("sales.csv.gz", "hive", "hive/*/*.parquet"):
+        for path in ("sales.csv", "sales.csv.gz", "sales.xlsx", "hive", "hive/*/*.parquet"):
             assert values_by_series(read(f"{bucket}/{path}")) == EXPECTED
         with pytest.raises(InputError, match="does not exist"):
             read(f"{bucket}/gone.csv")
