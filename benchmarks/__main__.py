@@ -8,6 +8,7 @@ os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "DO_NOT_TRAC
 import typer
 
 from benchmarks.accuracy import accuracy
+from benchmarks.arithmetic import arithmetic
 from benchmarks.features import features
 from benchmarks.night import night
 from benchmarks.peers import peers
@@ -15,7 +16,7 @@ from benchmarks.scale import scale
 from benchmarks.startup import startup
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (peers, accuracy, features, scale, night, startup):
+for command in (peers, accuracy, features, scale, night, startup, arithmetic):
     app.command()(command)
 
 if __name__ == "__main__":

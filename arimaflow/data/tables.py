@@ -46,6 +46,7 @@ MODEL_TABLES = {
             "segment": "The rule of `segments` that applied, or empty.",
             "model": "Such as `ARIMA(0,1,1)(0,1,1)[12]`.",
             **_ORDER,
+            "season": "The seasonal lag or, if the model has no seasonal terms, the first season looked for; else 1.",
             "members": "Models in the average.",
             "ljung_box_p": "Ljung-Box p-value of the residuals. Small means that they are still correlated.",
             "seasonal_strength": "From 0 to 1. Over 0.5, the series is differenced seasonally.",
@@ -66,6 +67,7 @@ MODEL_TABLES = {
         {
             "d": "Ordinary differences taken before the test.",
             "D": "Seasonal differences taken before the test.",
+            "season": "Their lag.",
             "statistic": "ADF statistic, with a constant.",
             "p_value": "Its MacKinnon p-value. Under 0.05 rejects a unit root.",
             "lags": "Lagged differences in the ADF regression, by AIC.",

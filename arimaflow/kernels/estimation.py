@@ -17,6 +17,7 @@ from arimaflow.kernels.workspace import FilterSpace, Order, count_coefficients
 
 # Up to these shares of gaps, a lone model's orders and an average's are compared on the filled series, which is faster.
 FEW_GAPS, MANY_GAPS = 0.01, 0.1
+ROUGH_GAIN = 1.0
 MOST_TURNS = 30  # between the regression and the ARMA parameters
 WORTH_KEEPING = 5.0  # AICc behind the best
 
@@ -133,14 +134,15 @@ def _finish(work: Workspace, task: Task, order: Order, searched: Stretch, member
 
     effort = Effort(1e-6, 200, task.held) if task.precise else Effort(0.02, 20, task.held)
     is_converged = task.is_searched and not task.precise and gaps == 0.0 and stretch.scale == searched.scale
-    for turn in range(MOST_TURNS if task.precise and has_regressors else 1):
+    needs_turns = has_regressors and (task.precise or not task.is_searched)  # a search started from a regression
+    for turn in range(MOST_TURNS if needs_turns else 1):
         sample = make_sample(work.sample, stretch, columns, slopes, task.drift, order, gaps > 0.0)
         if has_regressors:
             gain = regress(
                 space, solver, work.sample, stretch, columns, order, sample, slopes, members.slope_errors[row]
             )
             sample = make_sample(work.sample, stretch, columns, slopes, task.drift, order, gaps > 0.0)
-            is_converged = turn > 0 and gain < effort.tolerance
+            is_converged = turn > 0 and gain < (effort.tolerance if task.precise else ROUGH_GAIN)
         if is_converged:
             break
         maximise(space, solver, order, sample, effort, -np.inf)

@@ -89,6 +89,10 @@ def _find_spikes(y: Floats, x: Floats, known: Flags, seasons: Floats, work: Floa
         if known[t] and _stands_out(jumps, raw, t, LAST_SPIKE if t == n - 1 else SPIKE, scale, seasons):
             rise = (x[t] - x[t - 1 if t else 1]) / jumps[t]
             fall = (x[t] - x[t + 1 if t < n - 1 else n - 2]) / jumps[t]
+            if t == 0 or t == n - 1:  # with one side to go by, a steep trend looks like a jump
+                inward = 1 if t == 0 else -1
+                if abs(x[t] - x[t + inward]) < abs(x[t + inward] - x[t + 4 * inward]):
+                    continue
             pair = 1 < t < n - 2 and max(rise, fall) > 0.5  # two odd values in a row, well inside the series
             if min(rise, fall) > 0.5 or pair and min((x[t] - x[t - 2]) / jumps[t], (x[t] - x[t + 2]) / jumps[t]) > 0.5:
                 out[t] = jumps[t]

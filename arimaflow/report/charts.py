@@ -73,7 +73,7 @@ def stationarity_charts(record: Record) -> list[Chart]:
     fitted, unit, charts = record["fitted"], _unit(record), []
     for test in record["stationarity"].dicts():
         values = fitted["y"]
-        for lag in [tested_season(record)] * int(test["D"]) + [1] * int(test["d"]):
+        for lag in [int(test["season"])] * int(test["D"]) + [1] * int(test["d"]):
             values = values[lag:] - values[:-lag]
         times = fitted["ds"][len(fitted) - values.size :]
         layers = list(_trace("Value", Ink.DATA, times, values, _SMALL_POINTS, in_legend=False))
@@ -116,11 +116,6 @@ def residual_charts(record: Record) -> list[Chart]:
         _correlogram("Residual ACF", lags, acf, 1.96 / known.size**0.5),
         _histogram(known),
     ]
-
-
-def tested_season(record: Record) -> int:
-    """The lag of the seasonal difference. The leading member may have no season, so all members are asked."""
-    return int(np.nanmax([1, record.number("season"), *record["models"]["season"]]))
 
 
 def _fan(forecasts: Rows) -> Iterator[Layer]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from arimaflow.report import words
-from arimaflow.report.charts import SIGNIFICANCE, tested_season
+from arimaflow.report.charts import SIGNIFICANCE
 from arimaflow.report.records import Record
 
 _CHOICES = {
@@ -48,7 +48,7 @@ def _differencing(record: Record) -> str:
     before = next((test for test in tests if (test["d"], test["D"]) == (chosen["d"] - 1, chosen["D"])), None)
     finding = _why_differenced(before, chosen["d"]) if before else _why_left(chosen)
     if chosen["D"]:
-        finding = f"the series repeats every {tested_season(record)} periods and was differenced at that lag; {finding}"
+        finding = f"the series repeats every {chosen['season']:.0f} periods and was differenced at that lag; {finding}"
     return words.sentence(finding)
 
 

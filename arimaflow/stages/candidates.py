@@ -16,6 +16,8 @@ SEARCH_POINTS = 1000  # orders are compared on this many of the latest periods, 
 MEMBER_POINTS = 5000  # and the members of an average are estimated on this many
 LONG_LAG_WORK = 2e8  # lag² × periods: what filtering a long seasonal lag may cost, or a tenth of it with gaps
 LONG_SEASON = 0.1  # the strength from which a second season must be modelled
+FAINT_SEASON = 0.05
+WIDE_RANGE = 1.5  # over a narrower one, the square root is all but a straight line
 CLOSE_CALL = 0.2  # an ADF p-value under which the undifferenced series is worth a search too
 FEWEST_PAIRS = 6  # of values a season apart, to take a seasonal difference
 SEARCH_SUFFICES = 150  # periods from which a search is reliable, and the standing trend models fade
@@ -55,7 +57,7 @@ class _Proposer:
         least[:, 4] = most[:, 4] * ((differences == 0) | (model.constant is True))
         is_alone = prepared.design.columns.active.any(axis=1) | (prepared.plan.method == "best")
         points = np.minimum(candidates.fit_points, max(SEARCH_POINTS, 6 * lag))
-        return candidates._replace(least=least, most=most, keep=np.where(is_alone, 1, 3), search_points=points)
+        return candidates._replace(least=least, most=most, keep=np.where(is_alone, 1, 2), search_points=points)
 
     def theta(self, prior: Prior) -> Candidates:
         """The Theta method is ARIMA(0,1,1) with half the trend's slope as drift (Hyndman and Billah 2003)."""
@@ -133,8 +135,10 @@ def _searches(proposer: _Proposer) -> Iterator[Candidates]:
     prepared, stage, max_d = proposer.prepared, proposer.stage, proposer.prepared.plan.model.max_d
     d, seasonal_d = stage.d, stage.seasonal_d
     once = np.minimum(d + seasonal_d, min(max_d, 1))
-    is_distinct = (prepared.seasonality.self_weight > 0) | (once != d) | (seasonal_d > 0)
-    unadjusted = (1 - _long_strength(prepared)) ** 2  # one step ahead, missing a smooth season hardly shows
+    is_seasonal = prepared.seasonality.strengths.max(axis=0, initial=0) > FAINT_SEASON
+    is_distinct = is_seasonal | (once != d) | (seasonal_d > 0)
+    # One step ahead, missing a smooth season hardly shows, so the prior must say it: firmly if no lag has any season.
+    unadjusted = (1 - _long_strength(prepared)) ** (0.5 if prepared.plan.lag > 1 else 2)
     unadjusted[unadjusted < 0.02] = 0
     root_prior = 0.5 * _may_take_root(prepared) * unadjusted
     yield proposer.searched(Form.PLAIN, d, seasonal_d, unadjusted - root_prior + ~is_distinct)
@@ -164,10 +168,11 @@ def _seasonal_differences(proposer: _Proposer) -> Iterator[Candidates]:
 def _smoothers(proposer: _Proposer) -> Iterator[Candidates]:
     """The ARIMA twins of the smoothing methods, which are hard to beat on short series."""
     stage, prepared = proposer.stage, proposer.prepared
-    trend = np.where(stage.d + stage.seasonal_d > 0, 1.0, 0.3) * np.minimum(SEARCH_SUFFICES / prepared.lengths, 1)
+    wanders = np.where(stage.d + stage.seasonal_d > 0, 1.0, 0.3)
+    trend = wanders * np.minimum(SEARCH_SUFFICES / prepared.lengths, 1)
     yield proposer.theta(trend)
     yield proposer.damped(trend)
-    yield proposer.level(0.8, 1.0)
+    yield proposer.level(0.8, wanders)
     if prepared.plan.model.constant is not False:
         yield proposer.one_model(Role.DRIFT, Form.ADJUSTED, (0, 1, 0, 0, 0, 0, 1), trend, constant=1)
         yield proposer.one_model(Role.DRIFT, Form.ADJUSTED, SMOOTHING, trend / 2, constant=1)
@@ -176,8 +181,8 @@ def _smoothers(proposer: _Proposer) -> Iterator[Candidates]:
 def _may_take_root(prepared: Prepared) -> Flags:
     is_negative = (prepared.histories.forms[Form.PLAIN] < 0) & prepared.histories.known
     has_regression = prepared.design.columns.active.any(axis=1)
-    is_free = prepared.plan.model.transform == "auto"
-    return (count_rows(is_negative, prepared.panel.offsets) == 0) & ~has_regression & is_free
+    is_wanted = (prepared.highest > WIDE_RANGE * prepared.lowest) & (prepared.plan.model.transform == "auto")
+    return (count_rows(is_negative, prepared.panel.offsets) == 0) & ~has_regression & is_wanted
 
 
 def _trend_slopes(prepared: Prepared) -> Floats:

@@ -41,10 +41,10 @@ def _regression_parts(projection: Projection) -> Iterator[tuple[str, Floats, Fla
     design, lengths, reach = prepared.design, prepared.panel.lengths[members.series], prepared.plan.reach
     if not members.slopes.any():
         return
-    rate = paths.factor
+    rate = np.ones_like(paths.centre)
     if paths.transform.any():
         whole = paths.mean - untransformed(paths.centre - paths.effect, paths.transform, paths.deviation**2)
-        rate = rate * np.where(paths.effect == 0, steepness(paths.centre, paths.transform), whole / paths.effect)
+        rate = np.where(paths.effect == 0, steepness(paths.centre, paths.transform), whole / paths.effect)
     components = np.array(design.components, object)
     for name in dict.fromkeys(design.components):
         applies = design.columns.active[:, components == name].sum(axis=1) > 0

@@ -22,6 +22,7 @@ def stationarity_table(stage: Differenced) -> pa.Table:
             "unique_id": stage.prepared.panel.keys["unique_id"].take(series),
             "d": d,
             "D": stage.seasonal_d[series],
+            "season": np.full(d.size, stage.prepared.plan.lag),
             "statistic": numbers(tests.statistic[d, series]),
             "p_value": numbers(tests.p_value[d, series]),
             "lags": numbers(tests.lags[d, series]).cast(pa.int64()),

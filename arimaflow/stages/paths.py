@@ -25,7 +25,6 @@ class Paths(NamedTuple):
     transform: Ints  # (members, 1)
     centre: Floats  # (members, reach)
     deviation: Floats
-    factor: Floats  # the seasonal factor in both
     effect: Floats  # the regression's part of the centre
     first_fitted: Ints  # where its one-step predictions start, on its form's scale
 
@@ -81,7 +80,7 @@ def _predict(prepared: Prepared, members: Members, engine: str) -> tuple[Paths, 
     factor = np.where(is_adjusted, seasonality.factors[ahead][series], 1.0)
     centre = predictions[future] * factor + seasonality.terms[ahead][series] * is_adjusted
     transform = np.where(members.form == Form.ROOT, SQRT, prepared.transforms[series])[:, None]
-    return Paths(series, transform, centre, deviation * factor, factor, effect * factor, offsets[:-1]), predictions
+    return Paths(series, transform, centre, deviation * factor, effect, offsets[:-1]), predictions
 
 
 def _runs_away(prepared: Prepared, paths: Paths) -> Flags:

@@ -1,6 +1,6 @@
 """From a panel to the forms that are modelled: filled, transformed, cleaned and seasonally adjusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -74,53 +74,67 @@ class Prepared:
 def prepare(source: Panel, plan: Plan, memory: Memory) -> Prepared:
     """Everything that comes before the unit-root tests."""
     selection = select(source, plan)
-    panel, known, notes = selection.panel, selection.known, selection.notes.take(selection.rows)
-    memory = memory.take(selection.rows)
-    offsets, lengths = panel.offsets, last_where(known, panel.offsets) + 1
-    values = np.where(known, panel.values, np.nan)
+    panel, known, offsets = selection.panel, selection.known, selection.panel.offsets
+    notes, memory = selection.notes.take(selection.rows), memory.take(selection.rows)
+    values, lengths = np.where(known, panel.values, np.nan), last_where(known, offsets) + 1
     lowest, highest = (reduce_rows(extreme, values, offsets) for extreme in (np.fmin, np.fmax))
     observations = count_rows(known, offsets)
     is_trivial = _note_trivial(observations, lowest == highest, notes)
+    needs_fit = ~is_trivial & ~memory.kept
     often_zero = (count_rows(values == 0, offsets) >= SPARSE_ZEROS * observations) & (lowest == 0) & ~is_trivial
-
     if plan.hurried:
-        late = ~is_trivial & ~memory.kept
-        notes.explain(late, "the deadline left no time to search, so one quick model was fitted", "fallback")
-        notes.flag(late, "deadline")
+        notes.explain(needs_fit, "the deadline left no time to search, so one quick model was fitted", "fallback")
+        notes.flag(needs_fit, "deadline")
 
     transforms = _transforms(plan, lowest, is_trivial, notes)
-    if transforms.any():
-        values = transformed(values, np.repeat(transforms, panel.lengths))
-    _fill(values, known, offsets, plan)
+    values = _filled(transformed(values, np.repeat(transforms, panel.lengths)), known, offsets, plan)
     design = gather_columns(selection, plan)
     if design.names:
-        histories = Histories(values[None], known, offsets)
-        design = memory.restore(screen_columns(design, histories, plan, ~is_trivial & ~memory.kept, notes))
-    effects = design.effects(np.arange(len(panel)), design.slopes, panel.lengths)
-    if design.slopes.any():
-        effects -= np.repeat(mean_rows(effects, offsets), panel.lengths)
-    residual = values - effects
-    _fill(residual, known, offsets, plan)
-
+        design = memory.restore(screen_columns(design, Histories(values[None], known, offsets), plan, needs_fit, notes))
+    effects, past = _centred_effects(design, panel, plan.reach)
+    residual = _filled(values - effects[past], known, offsets, plan)
     spikes, shifts = _outliers(residual, known, offsets, np.where(often_zero | is_trivial, 0, lengths), plan, notes)
-    residual -= spikes + shifts
-    if spikes.any():
-        _fill(residual, known, offsets, plan)
-    plain = residual + effects
+    residual = _filled(residual - spikes - shifts, known, offsets, plan)
+
     seasonality = _seasonality(residual, panel, lengths, (lowest >= 0) & (transforms == NONE), plan)
+    # The pattern was found without the regression's effect, so its factors must leave that alone.
+    seasonality = replace(seasonality, terms=seasonality.terms + effects * (1 - seasonality.factors))
     is_sparse = often_zero & (seasonality.strengths.max(axis=0, initial=0) < SEASONAL_ZEROS)
     is_sparse &= plan.model.wants(plan.model.sparse)
     notes.flag(is_sparse, "sparse")
 
-    past = ranges(seasonality.offsets[:-1], panel.lengths)
+    plain = residual + effects[past]
     forms = [plain, (plain - seasonality.terms[past]) / seasonality.factors[past]]
     if plan.method == "average":
         forms.append(np.sqrt(plain.clip(0)))
-    histories = Histories(np.array(forms), known, offsets)
     return Prepared(
-        *(plan, selection, memory, notes, histories, design, residual, lengths, transforms, lowest, highest),
-        *(spikes != 0, shifts, seasonality, is_sparse, is_trivial),
+        plan=plan,
+        selection=selection,
+        memory=memory,
+        notes=notes,
+        histories=Histories(np.array(forms), known, offsets),
+        design=design,
+        residual=residual,
+        lengths=lengths,
+        transforms=transforms,
+        lowest=lowest,
+        highest=highest,
+        spikes=spikes != 0,
+        shifts=shifts,
+        seasonality=seasonality,
+        is_sparse=is_sparse,
+        is_trivial=is_trivial,
     )
+
+
+def _centred_effects(design: Design, panel: Panel, reach: int) -> tuple[Floats, Ints]:
+    """The pilot regression over history and horizon, and where in it the history lies."""
+    spans = panel.lengths + reach
+    past = ranges(offsets_of(spans)[:-1], panel.lengths)
+    effects = design.effects(np.arange(len(panel)), design.slopes, spans)
+    if design.slopes.any():
+        effects -= np.repeat(mean_rows(effects[past], panel.offsets), spans)
+    return effects, past
 
 
 def _note_trivial(observations: Ints, is_flat: Flags, notes: Notes) -> Flags:
@@ -138,9 +152,10 @@ def _transforms(plan: Plan, lowest: Floats, is_trivial: Flags, notes: Notes) -> 
     return np.where(unfit | is_trivial, NONE, wanted)
 
 
-def _fill(values: Floats, known: Flags, offsets: Ints, plan: Plan) -> None:
+def _filled(values: Floats, known: Flags, offsets: Ints, plan: Plan) -> Floats:
     if not known.all():
         fill_gaps(values, known, offsets, plan.cycles[0] if plan.cycles else plan.lag)
+    return values
 
 
 def _outliers(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from arimaflow.data.models import Role
 from arimaflow.data.orders import FIELDS, SHAPE_FIELDS
@@ -66,6 +67,7 @@ def series_table(
 
     leaders = ranked[projection.member_offsets[:-1]]
     leading = models.select(["model", *FIELDS, "scale", "loglik", "aicc"]).take(projection.member_offsets[:-1])
+    season = round(plan.seasons[0]) if plan.seasons else 1
     is_simple = (projection.members.role[leaders] == Role.SIMPLE) | (plan.hurried & ~prepared.memory.kept)
     residuals = np.where(prepared.histories.known & ~prepared.spikes, prepared.panel.values - predictions, np.nan)
     strengths = prepared.seasonality.strengths
@@ -73,6 +75,7 @@ def series_table(
         {
             "method": labels([plan.method, "sparse", "simple"], np.where(is_simple, 2, prepared.is_sparse)),
             **dict(zip(leading.column_names, leading.columns, strict=True)),
+            "season": pc.if_else(pc.equal(leading["season"], 1), season if plan.cycles else 1, leading["season"]),
             "members": np.diff(projection.member_offsets),
             "ljung_box_p": numbers(_ljung_box(residuals, offsets, plan.lag, projection.members.order[leaders])),
             "seasonal_strength": numbers(strengths[0] if len(strengths) else np.full(leaders.size, np.nan)),
@@ -103,7 +106,7 @@ def series_table(
                 pa.array(np.arange(len(source)), mask=source.lengths == 0)
             ),
             "size": numbers(mean_rows(np.abs(usable), source.offsets)),
-            "naive_mae": numbers(_naive_error(usable, source.offsets, round(plan.seasons[0]) if plan.seasons else 1)),
+            "naive_mae": numbers(_naive_error(usable, source.offsets, season)),
             "update": labels(UPDATES, update),
         }
     )

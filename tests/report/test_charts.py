@@ -21,7 +21,7 @@ def layer(chart, label):
 
 def history_of(y):
     fitted = Rows({"ds": np.arange(y.size, dtype=float), "y": y})
-    tests = Rows({name: np.zeros(1) for name in ("d", "D", "statistic", "p_value", "kpss_p_value", "chosen")})
+    tests = Rows({name: np.zeros(1) for name in ("d", "D", "season", "statistic", "p_value", "kpss_p_value", "chosen")})
     tests.columns["kpss_statistic"] = np.ones(1)
     return Record("a", {}, {}, {"fitted": fitted, "stationarity": tests}, dated=False)
 

@@ -111,6 +111,11 @@ def test_a_recurring_peak_is_no_spike(freq, season, n):
     assert not forecast(frame_of(y, freq=freq)).fitted["anomaly"].any()
 
 
+def test_the_ends_of_a_smooth_curve_are_no_spikes():
+    t = np.arange(60)
+    assert not forecast(frame_of(1000 + (t - 30.0) ** 5 / 1e5 + 0.01 * noise(60), freq=None)).fitted["anomaly"].any()
+
+
 def test_ordinary_noise_has_almost_no_anomalies():
     assert forecast(panel_of(arima_rows(300, 100), "MS")).fitted["anomaly"].mean() < 0.001
 
