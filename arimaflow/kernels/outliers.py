@@ -13,7 +13,7 @@ from arimaflow.kernels.seasonality import moving_trend
 SPIKE = 5.0  # standard deviations
 LAST_SPIKE = 10.0  # the newest value may as well be the start of a new level
 SHIFT = 5.0
-SETTLED = 3  # periods at a new level that make it one
+SETTLED = 3  # the fewest periods at a new level that make it one
 NEARBY = 12
 SHORTEST = 16
 ROUNDING = 1e-9  # of the series' size
@@ -99,7 +99,20 @@ def _find_spikes(y: Floats, x: Floats, known: Flags, seasons: Floats, work: Floa
 
 
 @inner
-def _find_shifts(y: Floats, x: Floats, seasons: Floats, work: Floats, out: Floats) -> None:
+def _lasting_size(x: Floats, t: int, jump: float, slope: float, span: int) -> float:
+    """The size of the jump at t from the points around it, or 0 unless it holds on average over every span up to this."""
+    size = total = 0.0
+    for k in range(span):
+        across = x[t + k] - x[t - 1 - k] - (2 * k + 1) * slope
+        total += across
+        if not 0.6 < (across if k < SETTLED else total / (k + 1)) / jump < 1.6:
+            return 0.0
+        size += across / SETTLED if k < SETTLED else 0.0
+    return size
+
+
+@inner
+def _find_shifts(y: Floats, x: Floats, settled: int, seasons: Floats, work: Floats, out: Floats) -> None:
     """`out` gets how far each point lies from the latest level."""
     n = y.size
     jumps, raw = work[0, :n], work[1, :n]
@@ -115,12 +128,8 @@ def _find_shifts(y: Floats, x: Floats, seasons: Floats, work: Floats, out: Float
     offset = 0.0
     for t in range(n - 1, -1, -1):
         out[t] = offset
-        if SETTLED <= t <= n - SETTLED and _stands_out(jumps, raw, t, SHIFT, scale, seasons):
-            size, holds = 0.0, True
-            for k in range(SETTLED):
-                across = x[t + k] - x[t - 1 - k] - (2 * k + 1) * slope
-                size, holds = size + across / SETTLED, holds and 0.6 < across / jumps[t] < 1.6
-            offset -= size if holds else 0.0
+        if settled <= t <= n - settled and _stands_out(jumps, raw, t, SHIFT, scale, seasons):
+            offset -= _lasting_size(x, t, jumps[t], slope, min(max(settled, NEARBY), t, n - t))
 
 
 @kernel
@@ -131,6 +140,7 @@ def find_outliers(
     lengths: Ints,
     season: int,
     seasons: Floats,
+    settled: int,
     work: Floats,
     spikes: Floats,
     shifts: Floats,
@@ -151,7 +161,7 @@ def find_outliers(
         for t in range(n):
             y[t] -= spike[t]
             x[t] -= spike[t]
-        _find_shifts(y, x, seasons, work, shift)
+        _find_shifts(y, x, settled, seasons, work, shift)
         for t in range(n):
             spike[t] *= size
             shift[t] *= size

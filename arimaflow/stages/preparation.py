@@ -17,7 +17,7 @@ from arimaflow.data.ragged import (
     ranges,
     reduce_rows,
 )
-from arimaflow.kernels.outliers import find_outliers
+from arimaflow.kernels.outliers import SETTLED, find_outliers
 from arimaflow.kernels.seasonality import decompose, fill_gaps
 from arimaflow.stages.memory import Memory
 from arimaflow.stages.notes import Notes
@@ -165,8 +165,9 @@ def _outliers(
     if plan.model.wants(plan.model.clean):
         seasons = np.array(sorted({*plan.seasons, *plan.calendar.seasons}), np.float64)
         season = round(plan.seasons[0]) if plan.seasons else 1
+        settled = plan.cycles[-1] if plan.has_long_cycle else SETTLED  # a few odd hours are no new level
         work = np.empty((4, lengths.max(initial=0)))
-        find_outliers(values, known, offsets[:-1], lengths, season, seasons, work, spikes, shifts)
+        find_outliers(values, known, offsets[:-1], lengths, season, seasons, settled, work, spikes, shifts)
         notes.flag(count_rows(spikes != 0, offsets) > 0, "spikes")
         notes.flag(shifts[offsets[:-1]] != 0, "level_shift")
     return spikes, shifts

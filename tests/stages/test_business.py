@@ -111,6 +111,13 @@ def test_a_recurring_peak_is_no_spike(freq, season, n):
     assert not forecast(frame_of(y, freq=freq)).fitted["anomaly"].any()
 
 
+def test_surges_that_fade_are_no_level_shifts():
+    t = np.arange(24 * 70)
+    surges = sum(40 * np.exp(-(t - start) / 10) * (t >= start) for start in range(100, 1500, 131))
+    result = forecast(frame_of(50 + 10 * np.sin(t * np.pi / 12) + surges + noise(t.size), freq="h"), 24)
+    assert "level_shift" not in result.series["flags"].item()
+
+
 def test_the_ends_of_a_smooth_curve_are_no_spikes():
     t = np.arange(60)
     assert not forecast(frame_of(1000 + (t - 30.0) ** 5 / 1e5 + 0.01 * noise(60), freq=None)).fitted["anomaly"].any()
