@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
 
 from prefect.task_runners import ThreadPoolTaskRunner
 
@@ -26,7 +27,7 @@ def batch_runner(job: Job) -> AbstractContextManager[Runner]:
 
 @contextmanager
 def _on_threads(workers: Workers) -> Iterator[Runner]:
-    with ThreadPoolTaskRunner(workers.count) as threads:
+    with ThreadPoolTaskRunner[Any](workers.count) as threads:
         try:
             yield Runner(lambda work: threads.submit(batch, batch_parameters(work, workers.stages)), workers.count)
         except BaseException:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import zip_longest
 from queue import SimpleQueue
 from typing import Any, Self
@@ -44,12 +44,13 @@ class Runner:
     @classmethod
     def on_threads(cls, workers: Workers) -> Self:
         """The runner that needs no Prefect."""
-        return cls(partial(workers.threads.submit, process, stages=workers.stages), workers.count)
+        return cls(lambda work: workers.threads.submit(process, work, workers.stages), workers.count)
 
     def spread(self, works: Iterable[Work], finished: Callable[[Receipt], None]) -> list[Receipt]:
         """Run them all. The next one is drawn only when one has finished, which bounds memory."""
         done: SimpleQueue = SimpleQueue()
-        running, receipts = set(), []
+        running: set[Any] = set()  # Dask forgets a future that nothing refers to
+        receipts: list[Receipt] = []
 
         def collect() -> None:
             future = done.get()

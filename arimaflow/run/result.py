@@ -77,11 +77,11 @@ class Result(_Tables):
         from arimaflow.report.export import export_forecasts
 
         target = Path(path)
-        file_format = target.suffix.lower().lstrip(".")
-        if file_format not in ("csv", "xlsx"):
+        suffix = target.suffix.lower()
+        if suffix not in (".csv", ".xlsx"):
             raise ConfigError(f"Cannot tell the format of {target}. End its name with .csv or .xlsx.")
         with replacing(target) as file:
-            export_forecasts(self.run, file, file_format)
+            export_forecasts(self.run, file, "csv" if suffix == ".csv" else "xlsx")
 
     def write(self, path: Location) -> "Result":
         """Publish the tables and a report in an output folder, as `latest` whatever the gate said."""

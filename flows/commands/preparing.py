@@ -74,7 +74,7 @@ def simulate(
     start: Annotated[str | None, Option(help="The first date.  [default: 2000-01-01]")] = None,
 ) -> None:
     """Write seeded random series from ARIMA coefficients."""
-    polynomials = {name: _numbers(texts) for name, texts in given(ar=ar, ma=ma, sar=sar, sma=sma).items()}
+    polynomials = given(ar=_numbers(ar), ma=_numbers(ma), sar=_numbers(sar), sma=_numbers(sma))
     model = given(season=season, d=d, D=seasonal_d, mean=mean, drift=drift, sigma=sigma)
     shape = given(series=series, length=length, seed=seed, frequency=frequency, start=start)
     from arimaflow.analysis.simulation import write_simulation
@@ -88,8 +88,8 @@ def schema() -> None:
     print(json.dumps(config_schema(), indent=1))
 
 
-def _numbers(texts: list[str]) -> list[float]:
+def _numbers(texts: list[str] | None) -> list[float]:
     try:
-        return [float(number) for text in texts for number in text.split(",")]
+        return [float(number) for text in texts or () for number in text.split(",")]
     except ValueError:
         raise BadParameter("write coefficients as numbers between commas, such as 0.5,-0.2") from None

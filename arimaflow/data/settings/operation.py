@@ -38,7 +38,7 @@ class ExecutionSettings(Section):
         if not isinstance(given, str) or re.fullmatch(r"[\d.]+", given):
             return given
         if re.fullmatch(r"\d\d?:\d\d(:\d\d)?", given):
-            return time(*map(int, given.split(":")))
+            return time.fromisoformat(given if given[2] == ":" else f"0{given}")
         if re.fullmatch(f"(?:{_DURATION_PART})+", given):
             return sum(float(number) * _SECONDS[unit[0]] for number, unit in re.findall(_DURATION_PART, given))
         raise ValueError("write a duration such as `45m` or `1h30m`, or a time of day such as `06:00`")
