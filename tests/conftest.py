@@ -21,6 +21,12 @@ os.environ.update(
 )
 
 
+def pytest_sessionstart():
+    from arimaflow.run.workers import compile_kernels
+
+    compile_kernels()
+
+
 def pytest_unconfigure():
     shutil.rmtree(PREFECT_HOME, ignore_errors=True)
 

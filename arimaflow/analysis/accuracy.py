@@ -15,6 +15,8 @@ from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Floats, Ints, reduce_rows
 from arimaflow.data.settings import Settings
 from arimaflow.data.tables import Tables, TableSpec, bound_names
+from arimaflow.stages.bounds import value_limits
+from arimaflow.stages.changes import typical_changes
 
 METHODS = ("arimaflow", "naive", "seasonal_naive")
 MEANS_OVER_SERIES = ("mase", "rmsse", "smape", "pinball")
@@ -68,15 +70,15 @@ class Scorecard:
     def add(self, history: Panel, forecasts: pa.Table) -> None:
         """Score forecasts made from `history`: the same series as the batch, cut at an origin. Oldest origin first."""
         rows = rows_of(forecasts["unique_id"], history.keys["unique_id"])
-        known = reduce_rows(np.add, 1 - np.isnan(baselines.known_values(history)), history.offsets)
+        known = reduce_rows(np.add, 1 - np.isnan(history.known_values), history.offsets)
         scored = (rows >= 0) & (known[rows] >= self.settings.backtest.min_history)
         forecasts, rows = forecasts.filter(scored), rows[scored]
         steps = forecasts["step"].to_numpy().astype(np.int64)
         positions = baselines.positions_ahead(history, rows, steps)
-        actual = baselines.values_at(self.panel, rows, positions)
+        actual = self.panel.values_at(rows, positions)
 
-        seasonal_change, seasonal_root = baselines.typical_changes(history, self.season)
-        _, root = baselines.typical_changes(history, 1)
+        seasonal_change, seasonal_root = typical_changes(history, self.season)
+        _, root = typical_changes(history, 1)
         own = {name: floats(forecasts, name) for name in self._value_names}
         naive = self._baseline(history, rows, positions, 1, root)
         seasonal = self._baseline(history, rows, positions, self.season, seasonal_root)
@@ -101,7 +103,7 @@ class Scorecard:
     def _baseline(self, history: Panel, rows: Ints, positions: Ints, season: int, root: Floats) -> dict[str, Floats]:
         """A seasonal random walk's forecast and normal intervals, within the same bounds as ours."""
         forecast, seasons = baselines.seasonal_naive(history, rows, positions, season)
-        low, high = (limits[rows] for limits in baselines.value_limits(history, self.settings))
+        low, high = (limits[rows] for limits in value_limits(history, self.settings))
         values = {"forecast": forecast}
         for level in self.settings.levels:
             width = NormalDist().inv_cdf(0.5 + level / 200) * root[rows] * np.sqrt(seasons)

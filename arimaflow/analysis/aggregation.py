@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from arimaflow.analysis.baselines import known_lengths, known_values
+from arimaflow.analysis.baselines import known_lengths
 from arimaflow.data.calendar import Calendar
 from arimaflow.data.panel import Panel, Regressors
 from arimaflow.data.ragged import Flags, Floats, Ints, Texts, offsets_of, owners, ranges, reduce_rows
@@ -17,7 +17,7 @@ def is_summed(panel: Panel) -> Flags:
 
     Any other would raise its parents' forecasts by an amount that reconciling would then press on its siblings.
     """
-    has_values = known_lengths(panel, known_values(panel)) > 0
+    has_values = known_lengths(panel, panel.known_values) > 0
     return has_values & ((panel.problems == "") | (panel.problems == STALE_PROBLEM))
 
 
@@ -37,9 +37,9 @@ class Sums:
         """Add a batch of leaves, given each one's parent at each level."""
         rows = np.flatnonzero(is_summed(panel))
         has_ended = panel.problems != ""
-        lengths = np.where(has_ended, known_lengths(panel, known_values(panel)), panel.lengths)
+        lengths = np.where(has_ended, known_lengths(panel, panel.known_values), panel.lengths)
         leaves = panel.take(rows, lengths[rows])
-        known = ~np.isnan(known_values(leaves))
+        known = ~np.isnan(leaves.known_values)
         values = _interpolated(leaves, known)
         for parent in parents[:, rows]:
             firsts = self.offsets[parent] + leaves.starts - self.starts[parent]

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from arimaflow.analysis.aggregation import Sums, is_summed
-from arimaflow.analysis.baselines import value_limits
 from arimaflow.analysis.columns import rows_of
 from arimaflow.data.errors import ConfigError
 from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Flags, Floats, Ints
 from arimaflow.data.settings import Settings
+from arimaflow.stages.bounds import value_limits
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from arimaflow.analysis.baselines import baseline_season, is_inside, positions_ahead, seasonal_naive, values_at
+from arimaflow.analysis.baselines import baseline_season, is_inside, positions_ahead, seasonal_naive
 from arimaflow.analysis.columns import Rows, floats, nullable, ratio, rows_of, sum_by, with_columns
 from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Floats, Ints
@@ -51,7 +51,7 @@ def update_track_record(panel: Panel, forecasts: pa.Table, settings: Settings, p
     grid = _Grid(pa.chunked_array([ids]), [fresh, pending, sums])
 
     rows, positions = rows_of(pending["unique_id"], _ids(panel)), pending["position"].to_numpy()
-    actual = values_at(panel, rows, positions)
+    actual = panel.values_at(rows, positions)
     terms = _error_terms(pending, actual, settings.levels)
     settles = (rows >= 0) & (positions <= panel.origins[rows] - settings.track_record.revision_window)
     cells, summed_cells = grid.cells(pending), grid.cells(sums)

@@ -56,6 +56,19 @@ class Panel:
         """The calendar position of every value."""
         return ranges(self.starts, self.lengths)
 
+    @cached_property
+    def known_values(self) -> Floats:
+        """The values, with NaN also where they are excluded: a stock-out is not demand."""
+        return self.values if self.excluded is None else np.where(self.excluded, np.nan, self.values)
+
+    def values_at(self, rows: Ints, positions: Ints) -> Floats:
+        """The known value of each given series at each given calendar position, or NaN. A row of -1 gives NaN."""
+        into = positions - self.starts[rows]
+        inside = (rows >= 0) & (into >= 0) & (into < self.lengths[rows])
+        found = np.full(into.shape, np.nan)
+        found[inside] = self.known_values[(self.offsets[rows] + into)[inside]]
+        return found
+
     def take(self, rows: Ints, lengths: Ints | None = None, skip: Ints | int = 0) -> Self:
         """The given series, each less its first `skip` positions and cut to `lengths` of the rest."""
         lengths = self.lengths[rows] - skip if lengths is None else lengths

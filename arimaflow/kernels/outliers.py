@@ -100,7 +100,7 @@ def _find_spikes(y: Floats, x: Floats, known: Flags, seasons: Floats, work: Floa
 
 @inner
 def _lasting_size(x: Floats, t: int, jump: float, slope: float, span: int) -> float:
-    """The size of the jump at t from the points around it, or 0 unless it holds on average over every span up to this."""
+    """The size of the jump at t from the points around it, or 0 unless it holds over every span up to this one."""
     size = total = 0.0
     for k in range(span):
         across = x[t + k] - x[t - 1 - k] - (2 * k + 1) * slope

@@ -15,7 +15,7 @@ from arimaflow.reading.table import decoded, is_text
 from arimaflow.reading.times import CLOCK
 
 _SAMPLE_CELLS = 200
-_LONGEST_VALUE = 60
+_LONGEST_VALUE = 80
 _NUMBER, _CLOCK = re.compile(NUMBER), re.compile(CLOCK)
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _MONTH_DOT_YEAR = re.compile(r"(?:0\d|1[0-2])\.(?:19|20)\d\d")

@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
@@ -14,6 +13,7 @@ from typing import IO, Any, BinaryIO
 import pyarrow as pa
 import pyarrow.csv
 
+from arimaflow.data.encoding import encoding_of
 from arimaflow.data.errors import InputError
 from arimaflow.data.settings.input import InputSettings
 from arimaflow.reading.columns import Kind, kind_of_cell
@@ -28,7 +28,6 @@ _HEAD_BYTES = 1 << 20
 _BLOCK_CHARACTERS = 4 << 20
 _LINES_IN_A_CELL = 200
 _LINES_TO_JUDGE = 60
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _SEPARATORS = "\t;|,"  # the earlier ones are less likely to be there for another reason
 
 
@@ -175,35 +174,19 @@ def _split(line: str, separator: str) -> Row:
     return next(_rows([line], separator), [])
 
 
-def _read_head(opener: Opener, name: str, encoding: str) -> tuple[str, str]:
+def _read_head(opener: Opener, name: str, given_encoding: str) -> tuple[str, str]:
     """The first whole lines as text, and their encoding."""
-    from charset_normalizer import from_bytes
-
     with opener() as file:
         head = file.read(_HEAD_BYTES)
         rest = _rest_of_line(file, name) if b"\n" in head or b"\r" not in head else b""
         head += rest + file.read(head.startswith(codecs.BOM_UTF16_LE) and bool(rest))
-    if encoding == "auto":
-        match = min(from_bytes(head, cp_isolation=_ENCODINGS, threshold=1), key=_unlikeliness, default=None)
-        if match is None:
-            raise InputError(
-                f"{name} is not text in a known encoding; save it as CSV in UTF-8, or set `input.encoding`"
-            )
-        encoding = codecs.lookup(match.encoding).name
+    encoding = encoding_of(head) if given_encoding == "auto" else given_encoding
+    if encoding is None:
+        raise InputError(f"{name} is not text in a known encoding; save it as CSV in UTF-8, or set `input.encoding`")
     try:
         return io.TextIOWrapper(io.BytesIO(head), encoding).read(), encoding
     except UnicodeError:
         raise InputError(f"{name} is not {encoding} text; correct `input.encoding`") from None
-
-
-def _unlikeliness(match: Any) -> tuple[bool, bool]:
-    """A few names among many digits score alike in several encodings.
-
-    But valid UTF-8 is no accident, and Chinese does not stand inside Latin words, as it would for `São Paulo`.
-    """
-    text = str(match) if match.encoding == "gb18030" else ""
-    inside_words = len(re.findall("(?<=[A-Za-z])[^\0-\x7f]|[^\0-\x7f](?=[a-z])", text))
-    return "utf_8" not in match.could_be_from_charset, 2 * inside_words > len(re.findall("[^\0-\x7f]", text))
 
 
 def _find_dialect(head: str, encoding: str, name: str, settings: InputSettings) -> Dialect:

@@ -1,6 +1,7 @@
 """Workbooks: xlsx, xlsm, xlsb, xls and ods."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, time, timedelta
 from typing import Any, BinaryIO
 
@@ -69,11 +70,14 @@ def _chosen_sheet(book: Any, name: str, wanted: str | None) -> tuple[str, list[l
 
 def _unmerged(sheet: Any) -> list[list[Any]]:
     """A label merged down several rows belongs to each of them."""
+    from python_calamine import MergedCellsNotSupported
+
     cells = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-        for row in cells[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = cells[top][left]
+    with suppress(MergedCellsNotSupported):  # ods, whose labels are filled down like those of a CSV
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            for row in cells[top + 1 : bottom + 1]:
+                if left < len(row):
+                    row[left] = cells[top][left]
     return cells
 
 

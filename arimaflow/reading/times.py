@@ -21,7 +21,7 @@ MICROSECONDS = pa.timestamp("us")
 CLOCK = (
     r"(?i)^(?P<date>.*?)(?:(?:^|[T\s,_]+)(?:at )?(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?P<half>[ap]\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
-    r"(?:[A-Z]{2,3}T)?(?:[-–] .*)?)?$"  # a zone's letters say too little; of a range, the start counts
+    r"(?:[A-Z]{2,3}T| \([A-Z ]+\))?(?:[-–] .*)?)?$"  # a zone's letters say too little; of a range, the start counts
 )
 _FOOTNOTED_NUMBER = r"^(?P<number>-?\d+(?:\.\d*)?)(?:\*+| ?\(?[ePpRr]\)?)?$"
 # One zone for each widely used set of daylight saving rules.

@@ -23,8 +23,8 @@ from arimaflow.run.deadline import Deadline
 from arimaflow.run.inputs import open_input
 from arimaflow.run.manifest import COUNTS, start_manifest
 from arimaflow.run.sizing import Trim, batch_size
-from arimaflow.run.workers import Workers, start_workers
-from arimaflow.stages.batch import Stages, warm_up
+from arimaflow.run.workers import Workers, compile_kernels, start_workers
+from arimaflow.stages.batch import Stages
 from arimaflow.stages.calibration import SAMPLE_SIZE, Calibration, gather_evidence
 from arimaflow.store.parts import Parts, Receipt
 from arimaflow.store.reader import Rows, RunTables
@@ -169,13 +169,7 @@ class Pipeline:
                 tracking = self._tracking(share) if self.settings.hierarchy is None else None
                 compute = Forecasting(settings, self.calibration, state, tracking, self.trim)
                 hurried = self.deadline.is_near(runner.depth, (len(waiting) - position) / runner.threads)
-                yield Work(
-                    share.index,
-                    share.load,
-                    compute,
-                    parts,
-                    hurried,
-                )
+                yield Work(share.index, share.load, compute, parts, hurried)
 
         def finished(receipt: Receipt) -> None:
             self.deadline.learn(receipt)
@@ -230,7 +224,7 @@ def open_pipeline(
     with ExitStack() as stack:
         with watch("read"):
             settings, source = stack.enter_context(open_input(settings, data, scratch))
-        warm_up(settings, log.warning)
+        compile_kernels()
         workers = stack.enter_context(start_workers(settings, source.series_count))
         yield Pipeline(settings, source, workers, watch=watch, **options)
 

@@ -1,5 +1,6 @@
 """The cores of this machine: threads for batches, and processes for engines that hold the GIL."""
 
+import logging
 import os
 import threading
 import time
@@ -13,8 +14,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from arimaflow.data.settings import Settings
-from arimaflow.stages.batch import Stages, needs_processes
+from arimaflow.kernels.compiler import CACHE_FOLDER
+from arimaflow.stages.batch import Stages, needs_processes, use_every_kernel
 
+log = logging.getLogger("arimaflow")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -65,14 +68,33 @@ def start_workers(settings: Settings, series_count: int) -> Iterator[Workers]:
         stack.enter_context(threadpool_limits(1))
         threads = ThreadPoolExecutor(count, "arimaflow")
         stack.callback(threads.shutdown, cancel_futures=True)
-        processes = None
-        if count > 1 and needs_processes(settings):
-            # Unlike multiprocessing, loky does not import the caller's script again, so that needs no guard.
-            from joblib.externals.loky import ProcessPoolExecutor
-
-            processes = ProcessPoolExecutor(count, initializer=exit_with, initargs=(os.getpid(),), env=_ONE_THREAD)
-            stack.callback(processes.shutdown, kill_workers=True)
+        processes = stack.enter_context(_processes(count)) if count > 1 and needs_processes(settings) else None
         yield Workers(count, threads, processes)
+
+
+def compile_kernels() -> None:
+    """Fill the cache of machine code, unless an earlier run has.
+
+    Another process does it, because code that is fresh from the compiler rounds differently from its cached copy.
+    """
+    done = CACHE_FOLDER / "complete"
+    if not done.exists():
+        log.warning("Compiling the engine for this machine. That takes about half a minute, once.")
+        with _processes(1) as processes:
+            processes.submit(use_every_kernel).result()
+        done.touch()
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    # Unlike multiprocessing, loky does not import the caller's script again, so that needs no guard.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    processes = ProcessPoolExecutor(count, initializer=exit_with, initargs=(os.getpid(),), env=_ONE_THREAD)
+    try:
+        yield processes
+    finally:
+        processes.shutdown(kill_workers=True)
 
 
 def exit_with(parent: int) -> None:

@@ -14,7 +14,6 @@ from arimaflow.data.panel import Panel, Regressors
 from arimaflow.data.settings import Settings
 from arimaflow.data.settings.model import ModelSettings
 from arimaflow.data.tables import Tables
-from arimaflow.kernels.compiler import CACHE_FOLDER
 from arimaflow.stages.calibration import Calibration
 from arimaflow.stages.difference import Differenced, difference
 from arimaflow.stages.fit import Fitted, fit
@@ -23,7 +22,7 @@ from arimaflow.stages.identify import Identified, identify
 from arimaflow.stages.memory import Memory, recall
 from arimaflow.stages.plan import Plan, check_settings, split_by_segment
 
-__all__ = ["Stages", "check_settings", "model_batch", "needs_processes", "warm_up"]
+__all__ = ["Stages", "check_settings", "model_batch", "needs_processes", "use_every_kernel"]
 
 log = logging.getLogger(__name__)
 
@@ -86,16 +85,11 @@ def needs_processes(settings: Settings) -> bool:
     return any(model.engine != "native" for model in settings.models)
 
 
-def warm_up(settings: Settings, announce: Callable[[str], None]) -> None:
-    """Compile the kernels if no earlier run has, by modelling a series that needs every one of them."""
-    done = CACHE_FOLDER / "complete"
-    if done.exists():
-        return
-    announce("Compiling the engine for this machine. That takes about half a minute, once.")
+def use_every_kernel() -> None:
+    """Model one small series that needs them all."""
     values, nothing = np.sin(np.arange(40.0)), np.array([""], object)
     values[5] = np.nan
     regressors = Regressors(("x",), ("x",), np.cos(np.arange(41.0) ** 2)[None], 1)
     keys, offsets = pa.table({"unique_id": ["a"]}), np.array([0, values.size])
     panel = Panel(keys, values, offsets, offsets[:1], Calendar(), nothing, nothing, regressors=regressors)
     model_batch(panel, Settings(horizon=1, totals=[1], model=ModelSettings(season=4, regressors=["x"])), None)
-    done.touch()

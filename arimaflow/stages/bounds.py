@@ -2,22 +2,25 @@
 
 import numpy as np
 
-from arimaflow.data.ragged import Flags, Floats, count_rows
+from arimaflow.data.panel import Panel
+from arimaflow.data.ragged import Flags, Floats, Ints, count_rows, reduce_rows
+from arimaflow.data.settings import Settings
 from arimaflow.data.tables import bound_names
 from arimaflow.stages.preparation import Prepared
 
 
-def limits(prepared: Prepared) -> tuple[Floats, Floats]:
-    """The least and the most that each series may be forecast, as columns."""
-    bounds, count = prepared.plan.settings.bounds, len(prepared.panel)
-    if bounds == "auto":
-        return np.where(prepared.lowest >= 0, 0.0, -np.inf)[:, None], np.full((count, 1), np.inf)
-    low, high = bounds or (None, None)
-    return np.full((count, 1), -np.inf if low is None else low), np.full((count, 1), np.inf if high is None else high)
+def value_limits(panel: Panel, settings: Settings) -> tuple[Floats, Floats]:
+    """The least and the most that `bounds` lets each series be forecast."""
+    low, high = settings.bounds if isinstance(settings.bounds, tuple) else (None, None)
+    lows = np.full(len(panel), -np.inf if low is None else low)
+    if settings.bounds == "auto":
+        lows[~(reduce_rows(np.fmin, panel.known_values, panel.offsets) < 0)] = 0
+    return lows, np.full(len(panel), np.inf if high is None else high)
 
 
-def banded(prepared: Prepared, mean: Floats, widths: Floats, low: Floats, high: Floats) -> dict[str, Floats]:
-    """The forecast and its bounds, by column name. The bounds of sparse counts are whole numbers."""
+def banded(prepared: Prepared, mean: Floats, widths: Floats, periods: Ints | int = 1) -> dict[str, Floats]:
+    """The forecast and its bounds, of sums of so many periods. The bounds of sparse counts are whole numbers."""
+    low, high = (limit[:, None] * periods for limit in value_limits(prepared.panel, prepared.plan.settings))
     forecast, nested = mean.clip(low, high), np.maximum.accumulate(widths, axis=1)
     columns, counts = {"forecast": forecast}, _is_sparse_count(prepared)
     for level, below, above in zip(prepared.plan.levels, *nested, strict=True):

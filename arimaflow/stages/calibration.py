@@ -129,11 +129,7 @@ def _score_held_out(job: tuple[Panel, Ints, Plan]) -> Cases:
     with np.errstate(all="ignore"):
         projection = project(fit(identify(difference(past, plan, Memory.blank(len(past))))))
         rows = projection.prepared.selection.rows
-        places = lengths[rows, None] + np.arange(plan.reach)
-        values = whole.values if whole.excluded is None else np.where(whole.excluded, np.nan, whole.values)
-        actual = np.append(values, np.nan)[
-            np.where(places < whole.lengths[rows, None], whole.offsets[rows, None] + places, -1)
-        ]
+        actual = whole.values_at(rows[:, None], past.origins[rows, None] + 1 + np.arange(plan.reach))
         error = np.where((projection.notes.status == 0)[:, None], actual - projection.mean, np.nan)
         scores = np.where(error == 0, 0.0, error / np.where(error < 0, *projection.widths))
     pools = _pools(projection, projection.prepared.lengths + (whole.lengths - lengths)[rows])

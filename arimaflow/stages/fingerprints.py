@@ -26,7 +26,7 @@ class Fingerprints:
     def __init__(self, panel: Panel) -> None:
         self._firsts = panel.offsets[:-1] - panel.starts
         self._starts, self._stops = panel.starts, panel.origins + 1
-        values = panel.values if panel.excluded is None else np.where(panel.excluded, np.nan, panel.values)
+        values = panel.known_values
         periods = _mixed(values, panel.positions.view(np.uint64))
         future = np.zeros(len(panel), np.uint64)
         if (table := panel.regressors) is not None:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from arimaflow.data.tables import Tables
-from arimaflow.stages.bounds import banded, limits
+from arimaflow.stages.bounds import banded
 from arimaflow.stages.calibration import Calibration
 from arimaflow.stages.components import components_table
 from arimaflow.stages.fit import Fitted
@@ -28,7 +28,7 @@ def forecast(stage: Fitted, calibration: Calibration | None) -> Tables:
     panel, plan = prepared.panel, prepared.plan
     factors = (calibration or Calibration()).factors_of(projection)
     ahead, times = panel.calendar.future(panel.origins, plan.horizon)
-    by_position = banded(prepared, projection.mean, projection.widths * factors, *limits(prepared))
+    by_position = banded(prepared, projection.mean, projection.widths * factors)
     by_step = {name: np.take_along_axis(values, ahead - 1, axis=1) for name, values in by_position.items()}
     keys = panel.keys.take(np.repeat(np.arange(len(panel)), plan.horizon))
     forecasts = {

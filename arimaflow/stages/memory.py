@@ -142,10 +142,8 @@ def _keeps_its_past(panel: Panel, state: pa.Table, hashes: fingerprints.Fingerpr
 def _drift(panel: Panel, state: pa.Table) -> Floats:
     """A fading sum of the standardised errors of last night's forecast on the values that have arrived since."""
     expected, spread = lists_as_matrix(state["expected"]), lists_as_matrix(state["spread"])
-    places = (_column(state, "origin") + 1 - panel.starts)[:, None] + np.arange(expected.shape[1])
-    arrived = (places >= 0) & (places < panel.lengths[:, None])
-    values = panel.values if panel.excluded is None else np.where(panel.excluded, np.nan, panel.values)
-    actual = np.append(values, np.nan)[np.where(arrived, panel.offsets[:-1, None] + places, -1)]
+    positions = _column(state, "origin")[:, None] + 1 + np.arange(expected.shape[1])
+    actual = panel.values_at(np.arange(len(panel))[:, None], positions)
     scores = (actual - expected) / np.maximum(spread, 1e-9 * np.abs(expected) + 1e-300)
     counts = np.isfinite(scores).sum(axis=1)
     return np.where(counts, DRIFT_MEMORY, 1) * _column(state, "drift") + np.nansum(scores, axis=1) / counts.clip(1)

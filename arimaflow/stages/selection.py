@@ -18,7 +18,6 @@ class Selection:
     """The input, and the part of it that is modelled."""
 
     source: Panel
-    usable: Flags  # per value of the source
     notes: Notes  # per series of the source
     rows: Ints  # the series that are modelled
     skipped: Ints  # the leading periods that each of them loses
@@ -33,10 +32,7 @@ def select(source: Panel, plan: Plan) -> Selection:
     for row in np.flatnonzero(source.problems != "").tolist():
         is_fault = source.problems[row].startswith(("conflict:", "limit:", "error:"))
         notes.explain(row, source.problems[row], "failed" if is_fault else "skipped")
-    usable = np.isfinite(source.values)
-    if source.excluded is not None:
-        usable &= ~source.excluded
-    known = usable.copy()
+    known = np.isfinite(source.known_values)
     regressors = _usable_regressors(source, plan, known, notes)
     if plan.model.wants(plan.model.sparse):
         _forget_before_launch(source, known, notes)
@@ -45,10 +41,10 @@ def select(source: Panel, plan: Plan) -> Selection:
 
     rows = np.flatnonzero(notes.status < 2)
     if rows.size == len(source) and not first.any():
-        return Selection(source, usable, notes, rows, first, source, known, regressors)
+        return Selection(source, notes, rows, first, source, known, regressors)
     panel = source.take(rows, skip=first[rows])
     known = known[ranges(source.offsets[rows] + first[rows], panel.lengths)]
-    return Selection(source, usable, notes, rows, first[rows], panel, known, regressors[rows])
+    return Selection(source, notes, rows, first[rows], panel, known, regressors[rows])
 
 
 def _forget_before_launch(panel: Panel, known: Flags, notes: Notes) -> None:

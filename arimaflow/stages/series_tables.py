@@ -10,6 +10,7 @@ from arimaflow.data.ragged import Floats, Ints, count_rows, mean_rows, owners, r
 from arimaflow.kernels.correlation import ljung_box
 from arimaflow.kernels.pooling import average_rows
 from arimaflow.stages.arrays import labels, numbers
+from arimaflow.stages.changes import typical_changes
 from arimaflow.stages.identify import Identified
 from arimaflow.stages.memory import UPDATES
 from arimaflow.stages.notes import STATUSES
@@ -88,10 +89,7 @@ def series_table(
     place, update = np.full(len(source), -1), np.zeros(len(source), np.int64)
     place[selection.rows], update[selection.rows] = np.arange(selection.rows.size), prepared.memory.update
     modelled = modelled.take(pa.array(place, mask=place < 0))
-    observations, usable = (
-        count_rows(selection.usable, source.offsets),
-        np.where(selection.usable, source.values, np.nan),
-    )
+    observations = count_rows(np.isfinite(source.known_values), source.offsets)
     return pa.table(
         {
             **dict(zip(source.keys.column_names, source.keys.columns, strict=True)),
@@ -105,8 +103,8 @@ def series_table(
             "origin": source.calendar.times(source.origins).take(
                 pa.array(np.arange(len(source)), mask=source.lengths == 0)
             ),
-            "size": numbers(mean_rows(np.abs(usable), source.offsets)),
-            "naive_mae": numbers(_naive_error(usable, source.offsets, season)),
+            "size": numbers(mean_rows(np.abs(source.known_values), source.offsets)),
+            "naive_mae": numbers(typical_changes(source, season)[0]),
             "update": labels(UPDATES, update),
         }
     )
@@ -119,10 +117,3 @@ def _ljung_box(residuals: Floats, offsets: Ints, lag: int, orders: Ints) -> Floa
     p_values = np.full(lengths.size, np.nan)
     ljung_box(residuals, offsets, lags, terms, np.empty(lengths.max(initial=0)), p_values)
     return p_values
-
-
-def _naive_error(values: Floats, offsets: Ints, season: int) -> Floats:
-    lengths = np.diff(offsets)
-    lags = np.repeat(np.where(lengths > season, season, 1), lengths)
-    earlier = values[(np.arange(values.size) - lags).clip(0)]
-    return mean_rows(np.where(ranges(0, lengths) >= lags, np.abs(values - earlier), np.nan), offsets)

@@ -6,7 +6,7 @@ import pyarrow as pa
 from arimaflow.data.models import take
 from arimaflow.data.ragged import Floats, Ints
 from arimaflow.engines.native import impulse_responses
-from arimaflow.stages.bounds import banded, limits
+from arimaflow.stages.bounds import banded
 from arimaflow.stages.projection import Projection, deviates, sparse_widths
 from arimaflow.stages.scales import steepness
 
@@ -22,7 +22,7 @@ def totals_table(projection: Projection, ahead: Ints, forecast: Floats, factors:
         widths[:, :, sparse] = sparse_widths(mean[sparse], deviation[sparse], plan.levels)
     if steps.size:
         widths *= np.cumsum(factors, axis=2)[..., steps - 1] / steps
-    columns = banded(prepared, mean, widths, *(limit * steps for limit in limits(prepared)))
+    columns = banded(prepared, mean, widths, steps)
     return pa.table(
         {
             "unique_id": prepared.panel.keys["unique_id"].take(np.repeat(np.arange(len(mean)), steps.size)),

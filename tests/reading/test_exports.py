@@ -56,6 +56,14 @@ EXPORTS = {
     "hour ending": (
         "Date,Hour,Load\n2020-01-01,23,10\n2020-01-01,24,11\n2020-01-02,1,12\n", "2020-01-01 23:00", "h", {"Load": [10, 11, 12]},
     ),
+    "names beside codes that some lack": (
+        "Entity,Code,Year,People\n" + "".join(f"{names},{year},{year - 2000}\n" for names in ("Chad,TCD", "World,") for year in (2001, 2002, 2003)),
+        "2001-01-01", "YS-JAN", {"Chad": [1, 2, 3], "World": [1, 2, 3]},
+    ),
+    "dates from JavaScript": (
+        "at,n\n" + "".join(f"{day} 2023 00:00:00 GMT+0000 (Coordinated Universal Time),{n}\n" for n, day in enumerate(("Sun Jan 01", "Mon Jan 02", "Tue Jan 03"), 1)),
+        "2023-01-01 00:00Z", "D", {"n": [1, 2, 3]},
+    ),
     "twelve-hour clock": (
         "When,kWh\n1/13/2020 11:00 PM,1\n1/14/2020 12:00 AM,2\n1/14/2020 1:00 AM,3\n", "2020-01-13 23:00", "h", {"kWh": [1, 2, 3]},
     ),

@@ -77,11 +77,25 @@ def test_zstandard(tmp_path):
 
 @pytest.mark.parametrize(
     ("encoding", "name"),
-    [("utf-8-sig", "₹"), ("utf-16", "Köln 北京"), ("cp1252", "Köln €"), ("cp1252", "Café"), ("gbk", "北京门店")],
+    [
+        ("utf-8-sig", "₹"),
+        ("utf-16", "Köln 北京"),
+        ("cp1252", "Köln €"),
+        ("cp1252", "São Paulo"),
+        ("cp1252", "Café"),
+        ("gbk", "北京门店"),
+    ],
 )
 def test_encodings(tmp_path, encoding, name):
     rows(days(9), name=name).to_csv(tmp_path / "a.csv", index=False, encoding=encoding, lineterminator="\r\n")
     assert list(values_by_series(read(tmp_path / "a.csv"))) == [name]
+
+
+def test_an_accent_far_below_an_ascii_head_is_utf_8(tmp_path):
+    names = [f"{number:05}" for number in range(30_000)] + ["Köln"]
+    lines = (f"{name},2024-01-0{day},{day}\n" for name in names for day in (1, 2, 3))
+    (tmp_path / "a.csv").write_text("shop,day,sold\n" + "".join(lines), "utf-8")
+    assert read(tmp_path / "a.csv").to_frame()["unique_id"].iloc[-1] == "Köln"
 
 
 def test_another_encoding_can_be_named(tmp_path):
@@ -178,6 +192,11 @@ def test_several_sheets_are_asked_for_by_name(tmp_path):
         read(tmp_path / "a.xlsx")
     for sheet in ("across", "Wide"):
         assert values_by_series(read(tmp_path / "a.xlsx", sheet=sheet)) == EXPECTED
+
+
+def test_an_open_document_sheet(tmp_path):
+    PANEL.to_excel(tmp_path / "a.ods", index=False)
+    assert values_by_series(read(tmp_path / "a.ods")) == EXPECTED
 
 
 def test_the_description_says_how_a_file_was_read(tmp_path):

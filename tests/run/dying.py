@@ -23,6 +23,7 @@ def trap(*positional, **keywords):
     return original(*positional, **keywords)
 
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit it ignored
 setattr(owner, attribute, trap)
 sys.argv[1:] = arguments
 main()

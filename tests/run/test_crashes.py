@@ -57,7 +57,7 @@ def assert_nothing_is_left_over():
 @pytest.mark.parametrize(
     ("function", "call", "resumed"),
     [
-        pytest.param("arimaflow.run.pipeline.warm_up", 1, 0, id="after reading"),
+        pytest.param("arimaflow.run.pipeline.compile_kernels", 1, 0, id="after reading"),
         pytest.param("arimaflow.store.output:Draft.keep_calibration", 1, 0, id="calibrating"),
         pytest.param("arimaflow.run.batch.model_batch", 2, 1, id="modelling"),
         pytest.param("os.fsync", 22, 1, id="inside a file"),

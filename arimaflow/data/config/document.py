@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
+from arimaflow.data.encoding import encoding_of
 from arimaflow.data.errors import ConfigError
 
 Tree = dict[str, Any]
@@ -36,10 +36,10 @@ def read_yaml(path: Path) -> tuple[Tree, dict[Key, str]]:
     not_a_config = "To forecast a data file, use `arimaflow forecast FILE --horizon N`."
     if len(raw) > MAX_BYTES:
         raise ConfigError(f"{path} is over {MAX_BYTES:,} bytes, the limit for a config. {not_a_config}")
-    text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"]).best()
-    if text is None:
+    encoding = encoding_of(raw)
+    if encoding is None:
         raise ConfigError(f"{path} is not YAML text. Save it as UTF-8. {not_a_config}")
-    tree, places = parse_yaml(str(text), str(path))
+    tree, places = parse_yaml(raw.decode(encoding, "replace"), str(path))
     if not isinstance(tree, dict):
         raise ConfigError(f"{path} holds no settings. Write lines such as `horizon: 12`. {not_a_config}")
     return tree, places
