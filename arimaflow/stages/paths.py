@@ -11,10 +11,11 @@ from arimaflow.kernels.pooling import recent_spread
 from arimaflow.stages.fit import normalised
 from arimaflow.stages.notes import Notes
 from arimaflow.stages.preparation import Prepared
-from arimaflow.stages.scales import SQRT, Form, steepness, untransformed
+from arimaflow.stages.scales import NONE, SQRT, Form, steepness, untransformed
 
 NEGLIGIBLE_WEIGHT = 1e-3
 RUNAWAY_PACE = 4.0  # times the pace at which the history covered its range
+FARTHEST_BOUND = 40.0  # standard deviations, of a wide level at the largest calibration
 LONE_VALUE_SPREAD = 0.25  # a single value says nothing of its spread, so this share of it is assumed
 
 
@@ -37,12 +38,19 @@ class Paths(NamedTuple):
         """At a normal deviate."""
         return untransformed(self.centre + z * self.deviation, self.transform)
 
+    def straightened(self) -> "Paths":
+        """As normal forecasts on the data's scale, by the delta method. These cannot explode."""
+        centre, slope = untransformed(self.centre, self.transform), steepness(self.centre, self.transform)
+        return self._replace(
+            transform=np.full_like(self.transform, NONE), centre=centre, deviation=self.deviation * slope
+        )
+
 
 def trace(prepared: Prepared, members: Members, notes: Notes) -> tuple[Members, Paths, Floats]:
     """The sound members with their paths, and all one-step predictions. A series with none gets a random walk."""
     members = take(members, members.weight > NEGLIGIBLE_WEIGHT)
     paths, fitted = _predict(prepared, members, prepared.plan.engine)
-    is_finite = np.isfinite(paths.mean + paths.deviation).all(axis=1)
+    is_finite = np.isfinite(paths.mean + paths.quantile(FARTHEST_BOUND)).all(axis=1)
     runs_away = is_finite & _runs_away(prepared, paths) & prepared.plan.model.is_automatic
     ran_away = np.bincount(members.series[runs_away], minlength=len(prepared.panel)) > 0
     notes.flag(ran_away, "runaway_rejected")
@@ -57,7 +65,7 @@ def trace(prepared: Prepared, members: Members, notes: Notes) -> tuple[Members, 
         walks = _random_walks(prepared, np.flatnonzero(bare))
         walk_paths, walk_fitted = _predict(prepared, walks, "native")
         members = join([members, walks])
-        paths = join([paths, walk_paths._replace(first_fitted=walk_paths.first_fitted + fitted.size)])
+        paths = join([paths, walk_paths.straightened()._replace(first_fitted=walk_paths.first_fitted + fitted.size)])
         fitted = np.concatenate([fitted, walk_fitted])
     return members._replace(weight=normalised(members.weight, members.series)), paths, fitted
 

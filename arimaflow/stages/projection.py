@@ -78,9 +78,7 @@ def sparse_widths(mean: Floats, deviation: Floats, levels: list[float]) -> Float
     """Demand is skewed and never negative, so its bounds are those of the gamma distribution with these moments."""
     from scipy.special import gammaincinv
 
-    shape = np.nan_to_num((mean / deviation) ** 2).clip(
-        0.05, 1e6
-    )  # below 0.05 the gamma's upper quantiles collapse to zero
+    shape = np.nan_to_num((mean / deviation) ** 2).clip(0.05, 1e6)  # lower, the upper quantiles collapse to zero
     tails = 0.5 + np.multiply.outer([-1, 1], levels) / 200
     bounds = gammaincinv(shape, tails[:, :, None, None]) * deviation / np.sqrt(shape)
     return np.array([mean - bounds[0], bounds[1] - mean]).clip(0)

@@ -45,6 +45,12 @@ def test_every_short_length_is_forecast(model):
     assert result.forecasts["forecast"].between(25, 75).all()
 
 
+@pytest.mark.parametrize("model", [{"method": "best"}, {"order": [0, 1, 0]}])
+def test_a_walk_that_explodes_on_the_log_scale_gives_the_last_value(model):
+    y = np.exp(8 * noise(12))
+    assert_allclose(path_of(frame_of(y), 100, model=model | {"transform": "log", "max_p": 0, "max_q": 0}), y[-1])
+
+
 def test_a_series_without_values_is_skipped_alone():
     result = forecast(pd.concat([frame_of([np.nan] * 20, "empty"), frame_of(noise(20), "full")]))
     assert result.series["status"].tolist() == ["skipped", "ok"]
