@@ -120,7 +120,7 @@ MODEL_TABLES = {
         "series, step and part of the forecast, for series with regressors, holidays or long seasons",
         {
             **_STEP,
-            "component": "`baseline`, a regressor, a holiday, a season such as `season 365.25`, or `reconciliation`.",
+            "component": "`baseline`, a regressor, a holiday, `season 365.25`, `yearly dates` or `reconciliation`.",
             "value": "Its part. The parts of a step sum to the forecast.",
         },
     ),

@@ -20,7 +20,7 @@ ROUNDING = 1e-9  # of the series' size
 
 
 @inner
-def _median_around(x: Floats, t: int, gap: int) -> float:
+def median_around(x: Floats, t: int, gap: int) -> float:
     """The median of the four nearest other points `gap` apart, or of as many as there are."""
     before, after = t // gap, (x.size - 1 - t) // gap
     count = min(before + after, 4)
@@ -34,7 +34,7 @@ def _median_around(x: Floats, t: int, gap: int) -> float:
 
 
 @inner
-def _scale(x: Floats, skip: int) -> float:
+def robust_scale(x: Floats, skip: int) -> float:
     """The root mean square with values capped at three times itself (Huber's proposal 2), leaving one point out."""
     scale = 0.0
     for t in range(x.size):
@@ -54,7 +54,7 @@ def _stands_out(jumps: Floats, raw: Floats, t: int, limit: float, scale: float, 
     if seasons.size and t < seasons[0] - 1 and t + seasons[0] > raw.size:  # seen once, so it may well be seasonal
         return False
     first = max(t - NEARBY, 0)
-    if abs(jumps[t]) <= 0.8 * limit * _scale(jumps[first : t + NEARBY + 1], t - first):
+    if abs(jumps[t]) <= 0.8 * limit * robust_scale(jumps[first : t + NEARBY + 1], t - first):
         return False
     for season in seasons:
         slack = 0 if season == int(season) else 1
@@ -75,7 +75,7 @@ def _without_season(y: Floats, season: int, scratch: Floats, out: Floats) -> Non
         for t in range(y.size):
             scratch[t] = y[t] - scratch[t]
     for t in range(y.size):
-        out[t] = y[t] - (_median_around(scratch, t, season) if is_seasonal else 0.0)
+        out[t] = y[t] - (median_around(scratch, t, season) if is_seasonal else 0.0)
 
 
 @inner
@@ -83,8 +83,8 @@ def _find_spikes(y: Floats, x: Floats, known: Flags, seasons: Floats, work: Floa
     n = y.size
     jumps, raw = work[0, :n], work[1, :n]
     for t in range(n):
-        jumps[t], raw[t] = x[t] - _median_around(x, t, 1), y[t] - _median_around(y, t, 1)
-    scale = max(_scale(jumps, -1), ROUNDING)
+        jumps[t], raw[t] = x[t] - median_around(x, t, 1), y[t] - median_around(y, t, 1)
+    scale = max(robust_scale(jumps, -1), ROUNDING)
     for t in range(n):
         if known[t] and _stands_out(jumps, raw, t, LAST_SPIKE if t == n - 1 else SPIKE, scale, seasons):
             rise = (x[t] - x[t - 1 if t else 1]) / jumps[t]
@@ -121,7 +121,7 @@ def _find_shifts(y: Floats, x: Floats, settled: int, seasons: Floats, work: Floa
         jumps[0] = raw[0] = 0.0
         for t in range(1, n):
             jumps[t], raw[t] = x[t] - x[t - 1] - slope, y[t] - y[t - 1] - slope
-        scale, total = max(_scale(jumps, -1), ROUNDING), 0.0
+        scale, total = max(robust_scale(jumps, -1), ROUNDING), 0.0
         for t in range(1, n):
             total += jumps[t] if abs(jumps[t]) < SHIFT * scale else 0.0
         slope += total / (n - 1)

@@ -91,5 +91,5 @@ def use_every_kernel() -> None:
     values[5] = np.nan
     regressors = Regressors(("x",), ("x",), np.cos(np.arange(41.0) ** 2)[None], 1)
     keys, offsets = pa.table({"unique_id": ["a"]}), np.array([0, values.size])
-    panel = Panel(keys, values, offsets, offsets[:1], Calendar(), nothing, nothing, regressors=regressors)
-    model_batch(panel, Settings(horizon=1, totals=[1], model=ModelSettings(season=4, regressors=["x"])), None)
+    panel = Panel(keys, values, offsets, offsets[:1], Calendar("D"), nothing, nothing, regressors=regressors)
+    model_batch(panel, Settings(horizon=1, totals=[1], model=ModelSettings(regressors=["x"])), None)

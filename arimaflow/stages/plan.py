@@ -83,6 +83,12 @@ class Plan:
         return tuple(season for season in self.seasons if not self._is_cycle(season)) if self.model.is_automatic else ()
 
     @property
+    def seeks_anniversaries(self) -> bool:
+        """Whether to look for dates that stand out every year: in daily data with a yearly season."""
+        is_daily = self.calendar.frequency == "D" and any(365 <= season < 366 for season in self.waves)
+        return is_daily and self.model.is_automatic
+
+    @property
     def has_long_cycle(self) -> bool:
         """Whether a cycle is beyond the seasonal lag, as it is in all data finer than days."""
         return any(cycle != self.lag for cycle in self.cycles)

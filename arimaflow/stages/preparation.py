@@ -19,6 +19,7 @@ from arimaflow.data.ragged import (
 )
 from arimaflow.kernels.outliers import SETTLED, find_outliers
 from arimaflow.kernels.seasonality import decompose, fill_gaps
+from arimaflow.stages.anniversaries import fill_anniversaries
 from arimaflow.stages.memory import Memory
 from arimaflow.stages.notes import Notes
 from arimaflow.stages.plan import Plan
@@ -93,6 +94,9 @@ def prepare(source: Panel, plan: Plan, memory: Memory) -> Prepared:
         design = memory.restore(screen_columns(design, Histories(values[None], known, offsets), plan, needs_fit, notes))
     effects, past = _centred_effects(design, panel, plan.reach)
     residual = _filled(values - effects[past], known, offsets, plan)
+    if fill_anniversaries(design, residual, known, panel, needs_fit & ~often_zero, plan):
+        effects, past = _centred_effects(design, panel, plan.reach)
+        residual = _filled(values - effects[past], known, offsets, plan)
     spikes, shifts = _outliers(residual, known, offsets, np.where(often_zero | is_trivial, 0, lengths), plan, notes)
     residual = _filled(residual - spikes - shifts, known, offsets, plan)
 

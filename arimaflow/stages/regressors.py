@@ -14,6 +14,7 @@ from arimaflow.stages.notes import Notes
 from arimaflow.stages.plan import Plan
 from arimaflow.stages.selection import Selection
 
+ANNIVERSARIES = "yearly dates"
 HARMONICS = 10
 FEWEST_CYCLES = 1.5
 WAVE_EVIDENCE = 9.0  # χ² with two degrees of freedom: about 1% by chance
@@ -50,10 +51,16 @@ def gather_columns(selection: Selection, plan: Plan) -> Design:
     if table is not None:
         own, own_starts = np.nan_to_num(table.values), panel.offsets[:-1] + np.arange(len(panel)) * table.reach
         names, components = list(table.names), list(table.sources)
+    if plan.seeks_anniversaries and len(panel):  # an empty column, until the others are estimated
+        if table is None:
+            offsets = offsets_of(panel.lengths + plan.reach)
+            own, own_starts = np.empty((0, offsets[-1])), offsets[:-1]
+        own, names, components = np.pad(own, ((0, 1), (0, 0))), [*names, ANNIVERSARIES], [*components, ANNIVERSARIES]
+        active.append(np.zeros((len(panel), 1), bool))
 
     shared, shared_starts, waves = [np.empty((0, 0))], np.zeros(len(panel), np.int64), 0
     if (plan.waves or plan.model.holidays) and not plan.hurried and len(panel):
-        positions = _union(panel.starts, panel.lengths + plan.reach)
+        positions = covered_positions(panel.starts, panel.lengths + plan.reach)
         shared, shared_starts = [np.empty((0, positions.size))], np.searchsorted(positions, panel.starts)
         for season in plan.waves:
             for harmonic in range(1, min(HARMONICS, int((season - 1) / 2)) + 1):
@@ -73,7 +80,7 @@ def gather_columns(selection: Selection, plan: Plan) -> Design:
     return Design(columns, names, components, waves, *np.zeros((2, *columns.active.shape)))
 
 
-def _union(starts: Ints, lengths: Ints) -> Ints:
+def covered_positions(starts: Ints, lengths: Ints) -> Ints:
     """The sorted positions that these stretches cover."""
     order = np.argsort(starts)
     reached = np.maximum.accumulate((starts + lengths)[order])

@@ -111,6 +111,25 @@ def test_a_recurring_peak_is_no_spike(freq, season, n):
     assert not forecast(frame_of(y, freq=freq)).fitted["anomaly"].any()
 
 
+@pytest.mark.parametrize("method", ["average", "best"])
+@pytest.mark.parametrize("years", [2, 4])
+def test_dates_that_stand_out_every_year_are_forecast(method, years):
+    frame = frame_of(np.zeros(365 * years + 140), freq="D")
+    day_of_year = frame["ds"].dt.strftime("%m-%d")
+    effect = day_of_year.map(dict(zip(day_of_year[[110, 111, 112]], (150, 80, -70), strict=True))).fillna(0)
+    truth = (100 + 10 * (frame["ds"].dt.day_of_week == 5) + effect).to_numpy()
+    result = forecast(frame.assign(y=truth + noise(len(frame)))[:-40], 40, model={"method": method})
+    assert_allclose(result.forecasts["forecast"], truth[-40:], atol=3)
+    assert not result.fitted["anomaly"].any()
+    parts = result.components.query("component == 'yearly dates'")
+    assert_allclose(parts["value"], [150, 80, -70], atol=3)
+
+
+def test_promotions_that_fall_on_one_date_by_chance_are_no_anniversaries():
+    panel = panel_of([100 + noise(800, k) + 50 * (noise(800, k + 100) > 1.6) for k in range(40)], "D")
+    assert forecast(panel).coefficients.query("term == 'yearly dates'")["unique_id"].nunique() <= 2
+
+
 def test_surges_that_fade_are_no_level_shifts():
     t = np.arange(24 * 70)
     surges = sum(40 * np.exp(-(t - start) / 10) * (t >= start) for start in range(100, 1500, 131))
