@@ -18,31 +18,19 @@ from arimaflow.data.ragged import (
     reduce_rows,
 )
 from arimaflow.kernels.outliers import SETTLED, find_outliers
-from arimaflow.kernels.seasonality import decompose, fill_gaps
+from arimaflow.kernels.seasonality import fill_gaps
 from arimaflow.stages.anniversaries import fill_anniversaries
 from arimaflow.stages.memory import Memory
 from arimaflow.stages.notes import Notes
 from arimaflow.stages.plan import Plan
 from arimaflow.stages.regressors import Design, gather_columns, screen_columns
 from arimaflow.stages.scales import LOG, NONE, SQRT, TRANSFORMS, transformed
+from arimaflow.stages.seasons import Seasonality, find_seasonality
 from arimaflow.stages.selection import Selection, select
 
 FEWEST_VALUES = 6
 SPARSE_ZEROS = 0.25  # the share of zeros from which a series is sparse, unless they come with its season
 SEASONAL_ZEROS = 0.5  # the seasonal strength that shows that they do
-
-
-@dataclass(frozen=True, eq=False)
-class Seasonality:
-    """What decomposition takes out of each series, over its history and the horizon: y = adjusted * factor + term."""
-
-    offsets: Ints
-    factors: Floats
-    terms: Floats
-    multiplies: Flags
-    futures: Floats  # (cycles, series, reach): each cycle's own pattern, as a term or as a factor less 1
-    strengths: Floats  # (cycles, series)
-    self_weight: Floats  # the share of each value in its own pattern, which flatters a fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +88,7 @@ def prepare(source: Panel, plan: Plan, memory: Memory) -> Prepared:
     spikes, shifts = _outliers(residual, known, offsets, np.where(often_zero | is_trivial, 0, lengths), plan, notes)
     residual = _filled(residual - spikes - shifts, known, offsets, plan)
 
-    seasonality = _seasonality(residual, panel, lengths, (lowest >= 0) & (transforms == NONE), plan)
+    seasonality = find_seasonality(residual, panel, lengths, (lowest >= 0) & (transforms == NONE), plan)
     # The pattern was found without the regression's effect, so its factors must leave that alone.
     seasonality = replace(seasonality, terms=seasonality.terms + effects * (1 - seasonality.factors))
     is_sparse = often_zero & (seasonality.strengths.max(axis=0, initial=0) < SEASONAL_ZEROS)
@@ -175,24 +163,3 @@ def _outliers(
         notes.flag(count_rows(spikes != 0, offsets) > 0, "spikes")
         notes.flag(shifts[offsets[:-1]] != 0, "level_shift")
     return spikes, shifts
-
-
-def _seasonality(values: Floats, panel: Panel, lengths: Ints, may_multiply: Flags, plan: Plan) -> Seasonality:
-    """Take the cycles out one after another, shortest first."""
-    offsets = offsets_of(panel.lengths + plan.reach)
-    multiplies = may_multiply & (
-        reduce_rows(np.minimum, values, panel.offsets) >= -1e-9 * mean_rows(values, panel.offsets)
-    )
-    factors, terms, self_weight = np.ones(offsets[-1]), np.zeros(offsets[-1]), np.zeros(len(panel))
-    strengths, futures = np.zeros((len(plan.cycles), len(panel))), np.zeros((len(plan.cycles), len(panel), plan.reach))
-    is_factor, work = np.repeat(multiplies, np.diff(offsets)), np.empty((6, lengths.max(initial=0)))
-    for index, cycle in enumerate(plan.cycles):
-        past = ranges(offsets[:-1], panel.lengths) if index else None
-        rest = (values - terms[past]) / factors[past] if index else values
-        pattern, measures = np.zeros(offsets[-1]), np.zeros((len(panel), 2))
-        decompose(rest, panel.offsets[:-1], lengths, cycle, multiplies, work, offsets, pattern, measures)
-        factors *= 1 + pattern * is_factor
-        terms += pattern * ~is_factor
-        strengths[index], futures[index] = measures[:, 0], pattern[offsets[1:, None] + np.arange(-plan.reach, 0)]
-        self_weight += measures[:, 1] * (1 - self_weight)
-    return Seasonality(offsets, factors, terms, multiplies, futures, strengths, self_weight)

@@ -130,6 +130,13 @@ def test_promotions_that_fall_on_one_date_by_chance_are_no_anniversaries():
     assert forecast(panel).coefficients.query("term == 'yearly dates'")["unique_id"].nunique() <= 2
 
 
+def test_the_shape_of_a_weekend_is_not_carried_into_the_week():
+    hours = np.arange(24 * 7 * 8 + 48)
+    truth = 100 + 30 * np.sin(2 * np.pi * (hours - 6 * (hours // 24 % 7 >= 5)) / 24)
+    y = truth[:-48] * (1 + 0.01 * noise(hours.size - 48))
+    assert np.abs(path_of(frame_of(y, freq="h"), 48) - truth[-48:]).mean() < 0.6
+
+
 def test_surges_that_fade_are_no_level_shifts():
     t = np.arange(24 * 70)
     surges = sum(40 * np.exp(-(t - start) / 10) * (t >= start) for start in range(100, 1500, 131))
