@@ -40,10 +40,8 @@ def find_seasonality(values: Floats, panel: Panel, lengths: Ints, may_multiply: 
         rest = (values - terms[past]) / factors[past] if index else values
         pattern, measures = np.zeros(offsets[-1]), np.zeros((len(panel), 2))
         decompose(rest, panel.offsets[:-1], lengths, cycle, multiplies, work, offsets, pattern, measures)
-        if cycle < plan.cycles[-1] and plan.cycles[-1] % cycle == 0:
-            is_covered = _repeats_as_well(values, panel.offsets, plan.cycles[-1], cycle) & (
-                lengths >= 2 * plan.cycles[-1]
-            )
+        if cycle < (longest := plan.cycles[-1]) and longest % cycle == 0:
+            is_covered = _repeats_as_well(values, panel.offsets, longest, cycle) & (lengths >= 2 * longest)
             pattern[np.repeat(is_covered, np.diff(offsets))] = measures[is_covered, 1] = 0
         factors *= 1 + pattern * is_factor
         terms += pattern * ~is_factor
