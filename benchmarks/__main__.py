@@ -10,13 +10,14 @@ import typer
 from benchmarks.accuracy import accuracy
 from benchmarks.arithmetic import arithmetic
 from benchmarks.features import features
+from benchmarks.loading import loading
 from benchmarks.night import night
 from benchmarks.peers import peers
 from benchmarks.scale import scale
 from benchmarks.startup import startup
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (peers, accuracy, features, scale, night, startup, arithmetic):
+for command in (peers, accuracy, features, loading, scale, night, startup, arithmetic):
     app.command()(command)
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numba
 
@@ -13,7 +14,6 @@ from arimaflow.kernels.workspace import FilterSpace, Order, filter_space
 from benchmarks.measure import Row, print_table
 
 POINTS = 120
-CHAINS = 8  # independent multiply-adds: enough to fill two units with a latency of four
 compiled = numba.njit(error_model="numpy", fastmath=NAN_SAFE, _nrt=False)
 
 
@@ -23,8 +23,7 @@ def arithmetic() -> None:
 
 
 def _rows() -> Iterator[Row]:
-    rows = LaneArray(CHAINS)
-    peak = 2 * WIDTH * CHAINS / _seconds(lambda times: _multiply_add(rows, times), 20_000_000)
+    peak = max(_peak(6), _peak(8))
     for season in (4, 12, 52):
         order, size = Order(0, 0, 1, 0, 0, 1, season, 0), season + 2
         space = filter_space(size, 2, POINTS, 1, full_covariance=False)
@@ -46,12 +45,19 @@ def _seconds(repeat: Callable[[int], None], times: int) -> float:
     return (time.process_time() - started) / times
 
 
-@compiled
-def _multiply_add(rows: LaneArray, times: int) -> None:
-    x, a, b, c, d, e, f, g, h = rows[0], rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7]
-    for _ in range(times):
-        a, b, c, d, e, f, g, h = a * x + x, b * x + x, c * x + x, d * x + x, e * x + x, f * x + x, g * x + x, h * x + x
-    rows[0] = a + b + c + d + e + f + g + h
+def _peak(chains: int) -> float:
+    """Operations a second of 6 or 8 independent multiply-adds. AVX-512 needs eight; AVX2 has registers for six."""
+
+    @compiled
+    def multiply_add(rows: LaneArray, times: int) -> None:
+        x, a, b, c, d, e, f, g, h = rows[0], rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7]
+        for _ in range(times):
+            a, b, c, d, e, f = a * x + x, b * x + x, c * x + x, d * x + x, e * x + x, f * x + x
+            if chains == 8:
+                g, h = g * x + x, h * x + x
+        rows[0] = a + b + c + d + e + f + g + h
+
+    return 2 * WIDTH * chains / _seconds(partial(multiply_add, LaneArray(8)), 20_000_000)
 
 
 @compiled

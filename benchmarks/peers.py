@@ -34,7 +34,7 @@ def statsforecast_python() -> Path:
     """The interpreter of an environment that has statsforecast, which is made on first use."""
     uv, python = Path(sys.executable).with_name("uv"), ENVIRONMENT / "bin" / "python"
     subprocess.run([uv, "venv", "-q", "--allow-existing", "--python", sys.executable, ENVIRONMENT], check=True)
-    subprocess.run([uv, "pip", "install", "-q", "--python", python, "statsforecast"], check=True)
+    subprocess.run([uv, "pip", "install", "-q", "--compile-bytecode", "--python", python, "statsforecast"], check=True)
     return python
 
 

@@ -23,7 +23,7 @@ ITEMS_PER_STORE = 1000
 BATCH_STAGES = ("difference", "identify", "fit", "forecast", "tabulate")  # timed in each worker, and summed
 
 
-def _monthly(series: int, folder: Path, suffix: str) -> Settings:
+def write_monthly(series: int, folder: Path, suffix: str) -> Settings:
     """In time-major order, as a database dumps them."""
     write_simulation(folder / "by-series.parquet", series, LENGTH, **MONTHLY)
     with duckdb.connect(config={"temp_directory": str(folder / "spill"), "memory_limit": "2GB"}) as connection:
@@ -73,8 +73,8 @@ def _retail_peer_seconds(sample: int) -> float:
 
 
 CASES: dict[str, tuple[Callable[[int, Path], Settings], int]] = {  # the maker, and the full size
-    "parquet": (partial(_monthly, suffix="parquet"), 1_000_000),
-    "csv": (partial(_monthly, suffix="csv"), 1_000_000),
+    "parquet": (partial(write_monthly, suffix="parquet"), 1_000_000),
+    "csv": (partial(write_monthly, suffix="csv"), 1_000_000),
     "skew": (_skewed, 200_000),
     "files": (_many_files, 200_000),
     "retail": (_retail, 200_000),
@@ -109,8 +109,10 @@ def _rows(name: str, size: int, worker_counts: list[int], options: list[str], pe
         config = write_config(folder, CASES[name][0](size, folder))
         for workers in worker_counts:
             cost = run(ARIMAFLOW, "run", config, "--set", f"execution.workers={workers}", *options, watch_memory=True)
-            manifest = arimaflow.open_run(folder / "out").manifest
-            timings, counts = manifest["timings"], manifest["counts"]
+            result = arimaflow.open_run(folder / "out")
+            timings, counts = result.manifest["timings"], result.manifest["counts"]
+            any_id = result.run.dataset("series").take([size // 2], columns=["unique_id"])[0][0].as_py()
+            explaining = run(ARIMAFLOW, "explain", folder / "out", any_id, "--output", folder / "series.html")
             modelling = timings.get("calibrate", 0) + sum(timings.get(stage, 0) for stage in BATCH_STAGES) / workers
             yield {
                 "case": name,
@@ -121,6 +123,9 @@ def _rows(name: str, size: int, worker_counts: list[int], options: list[str], pe
                 "peak GiB": cost.peak_bytes / GIB,
                 "modelling, s": modelling,
                 "reading, s": float(timings["read"]),
+                "report, s": float(timings["report"]),
+                "report, MB": (folder / "out/latest/report.html").stat().st_size / 1e6,
+                "explain, s": explaining.seconds,
                 "overhead": f"{cost.seconds / modelling - 1:.0%}",
                 "x AutoARIMA per core": peer and peer * size / (cost.seconds * workers),
             }
