@@ -20,9 +20,7 @@ def preflight(settings: Settings) -> None:
     from arimaflow.reading import inspect_head
 
     if settings.execution.runner == "dask" and find_spec("prefect_dask") is None:
-        raise ConfigError(
-            '`execution.runner: dask` needs an extra. Run `pip install ".[dask]"` in arimaflow\'s folder.'
-        )
+        raise ConfigError('`execution.runner: dask` needs an extra. Run `pip install "arimaflow[dask]"`.')
     with suppress(OSError):  # the flow's reading task retries
         inspect_head(settings)
 

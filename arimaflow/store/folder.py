@@ -34,7 +34,7 @@ class Folder:
         try:
             fs, path = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
         except (ImportError, ValueError) as error:
-            remedy = 'Check the URL. For S3, run `pip install ".[s3]"` in arimaflow\'s folder'
+            remedy = 'Check the URL. For S3, run `pip install "arimaflow[s3]"`'
             raise ConfigError(redact(f"Cannot open {location}: {error}. {remedy}.")) from None
         try:
             fs.ls(path)
