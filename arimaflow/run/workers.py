@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from arimaflow.data.settings import Settings
 from arimaflow.kernels.compiler import CACHE_FOLDER
-from arimaflow.stages.batch import Stages, needs_processes, use_every_kernel
+from arimaflow.stages.batch import Stages, needs_processes, use_every_kernel, use_testing_kernels
 
 log = logging.getLogger("arimaflow")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -75,13 +75,14 @@ def start_workers(settings: Settings, series_count: int) -> Iterator[Workers]:
 def compile_kernels() -> None:
     """Fill the cache of machine code, unless an earlier run has.
 
-    Another process does it, because code that is fresh from the compiler rounds differently from its cached copy.
+    Other processes do it, because code that is fresh from the compiler rounds differently from its cached copy.
     """
     done = CACHE_FOLDER / "complete"
     if not done.exists():
         log.warning("Compiling the engine for this machine. That takes about half a minute, once.")
-        with _processes(1) as processes:
-            processes.submit(use_every_kernel).result()
+        with _processes(2) as processes:  # the second compiles what the first needs later
+            for compiling in [processes.submit(use) for use in (use_every_kernel, use_testing_kernels)]:
+                compiling.result()
         done.touch()
 
 

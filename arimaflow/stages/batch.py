@@ -22,7 +22,7 @@ from arimaflow.stages.identify import Identified, identify
 from arimaflow.stages.memory import Memory, recall
 from arimaflow.stages.plan import Plan, check_settings, split_by_segment
 
-__all__ = ["Stages", "check_settings", "model_batch", "needs_processes", "use_every_kernel"]
+__all__ = ["Stages", "check_settings", "model_batch", "needs_processes", "use_every_kernel", "use_testing_kernels"]
 
 log = logging.getLogger(__name__)
 
@@ -86,10 +86,19 @@ def needs_processes(settings: Settings) -> bool:
 
 
 def use_every_kernel() -> None:
-    """Model one small series that needs them all."""
+    """Model one small series that needs them all. Its regression calls for the estimator first."""
+    model_batch(_small_panel(), Settings(horizon=1, totals=[1], model=ModelSettings(regressors=["x"])), None)
+
+
+def use_testing_kernels() -> None:
+    """Clean, decompose and test one small series, and estimate nothing."""
+    ((panel, plan),) = split_by_segment(_small_panel(), Settings(horizon=1))
+    identify(difference(panel, plan, Memory.blank(1)))
+
+
+def _small_panel() -> Panel:
     values, nothing = np.sin(np.arange(40.0)), np.array([""], object)
     values[5] = np.nan
     regressors = Regressors(("x",), ("x",), np.cos(np.arange(41.0) ** 2)[None], 1)
     keys, offsets = pa.table({"unique_id": ["a"]}), np.array([0, values.size])
-    panel = Panel(keys, values, offsets, offsets[:1], Calendar("D"), nothing, nothing, regressors=regressors)
-    model_batch(panel, Settings(horizon=1, totals=[1], model=ModelSettings(regressors=["x"])), None)
+    return Panel(keys, values, offsets, offsets[:1], Calendar("D"), nothing, nothing, regressors=regressors)
