@@ -64,8 +64,8 @@ def _judged_by_name(survey: Survey, candidates: list[str], time: Sequence[str]) 
 def _without_needless(survey: Survey, names: list[str], time: Sequence[str]) -> list[str]:
     """Less those that others imply, as a country does its code, and remarks that part hardly any rows."""
     kept = list(names)
-    is_whole = {name: not survey.table.head[name].null_count for name in names}
-    for name in sorted(names, key=lambda name: (is_whole[name], words.names_an_id(name), -names.index(name))):
+    has_no_blanks = {name: not survey.table.head[name].null_count for name in names}
+    for name in sorted(names, key=lambda name: (has_no_blanks[name], words.names_an_id(name), -names.index(name))):
         rest = [other for other in kept if other != name]
         is_implied = survey.distinct(rest) == survey.distinct(kept)
         parted = survey.repeats([*time, *rest]) - survey.repeats([*time, *kept])

@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from arimaflow.data.settings import Settings
 from arimaflow.kernels.compiler import CACHE_FOLDER
-from arimaflow.stages.batch import Stages, needs_processes, use_every_kernel, use_testing_kernels
+from arimaflow.stages.batch import Stages, needs_processes
+from arimaflow.stages.warm_up import use_every_kernel, use_testing_kernels
 
 log = logging.getLogger("arimaflow")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

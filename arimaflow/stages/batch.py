@@ -8,11 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from arimaflow.data.calendar import Calendar
 from arimaflow.data.errors import ArimaflowError
-from arimaflow.data.panel import Panel, Regressors
+from arimaflow.data.panel import Panel
 from arimaflow.data.settings import Settings
-from arimaflow.data.settings.model import ModelSettings
 from arimaflow.data.tables import Tables
 from arimaflow.stages.calibration import Calibration
 from arimaflow.stages.difference import Differenced, difference
@@ -22,7 +20,7 @@ from arimaflow.stages.identify import Identified, identify
 from arimaflow.stages.memory import Memory, recall
 from arimaflow.stages.plan import Plan, check_settings, split_by_segment
 
-__all__ = ["Stages", "check_settings", "model_batch", "needs_processes", "use_every_kernel", "use_testing_kernels"]
+__all__ = ["Stages", "check_settings", "model_batch", "needs_processes"]
 
 log = logging.getLogger(__name__)
 
@@ -83,22 +81,3 @@ def _merged(parts: list[Tables]) -> Tables:
 def needs_processes(settings: Settings) -> bool:
     """Whether an engine holds the GIL."""
     return any(model.engine != "native" for model in settings.models)
-
-
-def use_every_kernel() -> None:
-    """Model one small series that needs them all. Its regression calls for the estimator first."""
-    model_batch(_small_panel(), Settings(horizon=1, totals=[1], model=ModelSettings(regressors=["x"])), None)
-
-
-def use_testing_kernels() -> None:
-    """Clean, decompose and test one small series, and estimate nothing."""
-    ((panel, plan),) = split_by_segment(_small_panel(), Settings(horizon=1))
-    identify(difference(panel, plan, Memory.blank(1)))
-
-
-def _small_panel() -> Panel:
-    values, nothing = np.sin(np.arange(40.0)), np.array([""], object)
-    values[5] = np.nan
-    regressors = Regressors(("x",), ("x",), np.cos(np.arange(41.0) ** 2)[None], 1)
-    keys, offsets = pa.table({"unique_id": ["a"]}), np.array([0, values.size])
-    return Panel(keys, values, offsets, offsets[:1], Calendar("D"), nothing, nothing, regressors=regressors)
