@@ -7,14 +7,12 @@ from functools import partial
 import numba
 
 from arimaflow.kernels.chandrasekhar import filter_complete
-from arimaflow.kernels.compiler import NAN_SAFE
 from arimaflow.kernels.lanes import WIDTH, LaneArray
 from arimaflow.kernels.polynomials import prepare
 from arimaflow.kernels.workspace import FilterSpace, Order, filter_space
 from benchmarks.measure import Row, print_table
 
 POINTS = 120
-compiled = numba.njit(error_model="numpy", fastmath=NAN_SAFE, _nrt=False)
 
 
 def arithmetic() -> None:
@@ -48,7 +46,7 @@ def _seconds(repeat: Callable[[int], None], times: int) -> float:
 def _peak(chains: int) -> float:
     """Operations a second of 6 or 8 independent multiply-adds. AVX-512 needs eight; AVX2 has registers for six."""
 
-    @compiled
+    @numba.njit(fastmath={"contract"}, _nrt=False)  # fused, as the processor's peak is
     def multiply_add(rows: LaneArray, times: int) -> None:
         x, a, b, c, d, e, f, g, h = rows[0], rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7]
         for _ in range(times):
@@ -60,7 +58,7 @@ def _peak(chains: int) -> float:
     return 2 * WIDTH * chains / _seconds(partial(multiply_add, LaneArray(8)), 20_000_000)
 
 
-@compiled
+@numba.njit(error_model="numpy", _nrt=False)
 def _filter(space: FilterSpace, order: Order, times: int) -> None:
     space.coefficients[0] = space.coefficients[1] = -0.9  # so close to a unit root that the filter never settles
     for t in range(POINTS):

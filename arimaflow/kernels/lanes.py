@@ -121,7 +121,7 @@ def _write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _define_arithmetic(function: Any, instruction: str) -> None:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right = (_spread(context, builder, *pair) for pair in zip(arguments, signature.args, strict=True))
-        return getattr(builder, instruction)(left, right, flags=("contract",))
+        return getattr(builder, instruction)(left, right)
 
     type_callable(function)(lambda _: lambda left, right: _lanes if _lanes in (left, right) else None)
     for kinds in ((_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)):

@@ -35,11 +35,17 @@ def difference_rows(
 
 @inner
 def dot(left: Floats, right: Floats, n: int) -> float:
-    """Of the first n elements."""
-    total = 0.0
-    for t in range(n):
-        total += left[t] * right[t]
-    return total
+    """Of the first n elements, in four sums that do not wait for each other."""
+    first = second = third = fourth = 0.0
+    for block in range(n // 4):
+        t = 4 * block
+        first += left[t] * right[t]
+        second += left[t + 1] * right[t + 1]
+        third += left[t + 2] * right[t + 2]
+        fourth += left[t + 3] * right[t + 3]
+    for t in range(max(n, 0) // 4 * 4, n):
+        first += left[t] * right[t]
+    return first + second + (third + fourth)
 
 
 @inner

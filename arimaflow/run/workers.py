@@ -74,10 +74,7 @@ def start_workers(settings: Settings, series_count: int) -> Iterator[Workers]:
 
 
 def compile_kernels() -> None:
-    """Fill the cache of machine code, unless an earlier run has.
-
-    Other processes do it, because code that is fresh from the compiler rounds differently from its cached copy.
-    """
+    """Fill the cache of machine code, unless an earlier run has. numba holds the GIL, so two processes do it."""
     done = CACHE_FOLDER / "complete"
     if not done.exists():
         log.warning("Compiling the engine for this machine. That takes about half a minute, once.")
