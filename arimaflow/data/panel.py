@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from arimaflow.data.calendar import Calendar
@@ -89,3 +90,9 @@ class Panel:
             excluded=None if self.excluded is None else self.excluded[kept],
             regressors=regressors,
         )
+
+
+def hash_ids(ids: pa.Array | pa.ChunkedArray) -> Ints:
+    """A number for each id that is the same every night, and unrelated to its neighbours'."""
+    hashes = pd.util.hash_array(ids.to_numpy(zero_copy_only=False), categorize=False)
+    return (hashes >> np.uint64(1)).astype(np.int64)

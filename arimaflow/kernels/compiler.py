@@ -2,8 +2,8 @@
 
 Kernels allocate nothing: their callers pass in every array. That spares reference counting and much compile time.
 
-There is no fast-math. It lets the compiler choose the rounding, and it chooses differently for fresh and cached code and
-for each processor, so a resumed run, or one on a cluster, would differ from an undisturbed one.
+There is no fast-math. It lets the compiler choose the rounding, and it chooses differently for fresh and cached code
+and for each processor, so a resumed run, or one on a cluster, would differ from an undisturbed one.
 """
 
 import hashlib

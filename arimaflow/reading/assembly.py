@@ -32,12 +32,10 @@ _REGRESSORS_PER_POINT = 4  # a block with more is made shorter, so that it stays
 class Assembler:
     """Applies the settings to one block after another, and takes a census of the result."""
 
-    def __init__(
-        self, settings: Settings, layout: Layout, timeline: Timeline, join: RegressorJoin | None, repairs: Repairs
-    ) -> None:
-        self.layout, self.timeline, self.join, self.repairs = layout, timeline, join, repairs
+    def __init__(self, settings: Settings, layout: Layout, timeline: Timeline, join: RegressorJoin | None) -> None:
+        self.layout, self.timeline, self.join = layout, timeline, join
         self.input, self.calendar = settings.input, timeline.calendar
-        self.census = Census()
+        self.census, self.repairs = Census(), Repairs()
         self.origin = timeline.latest if settings.origin == "latest" else None
         if not isinstance(settings.origin, str):
             self.origin = position_of(self.calendar, settings.origin, "origin", end_of_day=True)

@@ -1,5 +1,6 @@
 """Panels kept until a worker asks for them: in memory, or as Arrow files in the scratch folder."""
 
+import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 from arimaflow.data.calendar import Calendar
 from arimaflow.data.panel import Panel, Regressors
 from arimaflow.data.ragged import offsets_of
+from arimaflow.reading.scratch import read_batch, write_batches
 
 
 @dataclass(frozen=True)
@@ -19,11 +21,7 @@ class SpilledPanel:
     regressors: Regressors | None  # without values
 
     def load(self) -> Panel:
-        import fsspec
-
-        with fsspec.open(self.url) as file:
-            table = pa.ipc.open_file(file).read_all().combine_chunks()
-        columns = {name: table[name].chunk(0) for name in table.column_names}
+        columns = read_batch(self.url, 0)
 
         def flat(name: str) -> np.ndarray:
             return columns[name].flatten().to_numpy(zero_copy_only=False, writable=True)
@@ -39,7 +37,7 @@ class SpilledPanel:
             calendar=self.calendar,
             problems=columns["problems"].to_numpy(zero_copy_only=False),
             flags=columns["flags"].to_numpy(zero_copy_only=False),
-            excluded=flat("excluded") if "excluded" in columns else None,
+            excluded=flat("excluded") if "excluded" in columns.schema.names else None,
             regressors=regressors,
         )
 
@@ -71,12 +69,27 @@ def loaded(block: Panel | SpilledPanel) -> Panel:
     return block if isinstance(block, Panel) else block.load()
 
 
+def digest(block: Panel | SpilledPanel) -> int:
+    """The sum of a hash of each series, which is the same however they are split into blocks."""
+    panel, total = loaded(block), 0
+    regressors, offsets = panel.regressors, panel.offsets.tolist()
+    facts = zip(panel.keys["unique_id"].to_pylist(), panel.starts.tolist(), panel.problems, strict=True)
+    for row, fact in enumerate(facts):
+        first, stop = offsets[row : row + 2]
+        own = hashlib.sha256(repr(fact).encode() + panel.values[first:stop].tobytes())
+        if panel.excluded is not None:
+            own.update(panel.excluded[first:stop].tobytes())
+        if regressors:
+            columns = regressors.values[:, first + row * regressors.reach : stop + (row + 1) * regressors.reach]
+            own.update(repr(regressors.names).encode() + columns.tobytes())
+        total += int.from_bytes(own.digest())
+    return total
+
+
 def spill(panel: Panel, url: str) -> SpilledPanel:
     """Write a panel to a path or URL."""
-    import fsspec
-
     columns = {
-        "keys": panel.keys.to_struct_array(),
+        "keys": panel.keys.to_struct_array().combine_chunks(),
         "values": pa.LargeListArray.from_arrays(panel.offsets, panel.values),
         "starts": panel.starts,
         "problems": pa.array(panel.problems, pa.string()),
@@ -89,10 +102,7 @@ def spill(panel: Panel, url: str) -> SpilledPanel:
         offsets = offsets_of(panel.lengths + regressors.reach)
         columns |= {f"x{n}": pa.LargeListArray.from_arrays(offsets, row) for n, row in enumerate(regressors.values)}
         regressors = replace(regressors, values=np.zeros(0))
-    table = pa.table(columns)
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with fsspec.open(url, "wb") as file, pa.ipc.new_file(file, table.schema, options=options) as writer:
-        writer.write_table(table)
+    write_batches(url, [pa.record_batch(columns)], "lz4")
     return SpilledPanel(url, panel.calendar, regressors)
 
 

@@ -64,6 +64,19 @@ class Census:
             if kind not in self.examples:
                 self.examples[kind] = panel.keys["unique_id"][row].as_py(), panel.problems[row]
 
+    def include(self, later: "Census") -> None:
+        """Add the counts of the series that follow."""
+        self.series += later.series
+        self.points += later.points
+        self.values += later.values
+        self.problems += later.problems
+        self.flags += later.flags
+        self.examples = self.examples | later.examples | self.examples
+        self.last_positions += later.last_positions
+        self._periods += later._periods
+        self._has_zeros |= later._has_zeros
+        self._lacking_zeros += later._lacking_zeros
+
     def period_rows(self) -> tuple[Ints, Ints]:
         """The positions that have a value, and how many series have one there."""
         if not self._periods:

@@ -6,7 +6,8 @@ import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any, BinaryIO
 
@@ -19,11 +20,11 @@ from arimaflow.data.settings.input import InputSettings
 from arimaflow.reading.columns import Kind, kind_of_cell
 from arimaflow.reading.header import ROWS_TO_SURVEY, Header, Row, find_header, looks_like_data
 from arimaflow.reading.limits import MAX_LINE_BYTES
+from arimaflow.reading.locations import File
 from arimaflow.reading.numerals import usual_mark
 from arimaflow.reading.repairs import Repairs
-from arimaflow.reading.table import NoRows, RawTable, check_width, column_names
+from arimaflow.reading.table import PIECE_BYTES, NoRows, RawTable, Read, check_width, column_names
 
-Opener = Callable[[], AbstractContextManager[BinaryIO]]
 _HEAD_BYTES = 1 << 20
 _BLOCK_CHARACTERS = 4 << 20
 _LINES_IN_A_CELL = 200
@@ -51,21 +52,47 @@ class DelimitedFiles:
         self.settings = settings
         self._last: Dialect | None = None
 
-    def open(self, opener: Opener, name: str) -> RawTable:
-        head, encoding = _read_head(opener, name, self.settings.encoding)
+    def open(self, file: File) -> RawTable:
+        head, encoding = _read_head(file, self.settings.encoding)
         last = self._last
         if not (last and last.preamble and last.encoding == encoding and head.startswith(last.preamble)):
-            last = self._last = _find_dialect(head, encoding, name, self.settings)
-        file = _File(opener, name, last)
-        facts = {"encoding": encoding, "separator": last.separator}
+            last = self._last = _find_dialect(head, encoding, file.name, self.settings)
+        text = _Text(file.open, file.name, last)
         return RawTable(
-            name, last.columns, file.read, from_text=True, facts=facts, find=file.find, decimal_hint=last.decimal_hint
+            file.name,
+            last.columns,
+            text.read,
+            from_text=True,
+            facts={"encoding": encoding, "separator": last.separator},
+            find=text.find,
+            decimal_hint=last.decimal_hint,
+            pieces=partial(_pieces, file, last),
         )
 
 
+def _pieces(file: File, dialect: Dialect) -> list[Read]:
+    has_plain_line_ends = b"\n".decode(dialect.encoding, "ignore") == "\n"  # unlike UTF-16
+    starts = range(0, file.size, PIECE_BYTES) if file.can_seek and has_plain_line_ends else ()
+    return [partial(_read_piece, file.doubted(), dialect, range(start, start + PIECE_BYTES)) for start in starts]
+
+
+def _read_piece(file: File, dialect: Dialect, span: range, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
+    """The lines that start after the span's first byte, up to the one that holds the next span's first."""
+    with file.open() as stream:
+        stream.seek(span.start)
+        start = span.start + len(_rest_of_line(stream, file.name)) if span.start else 0
+        lines = stream.read(span.stop - start) + _rest_of_line(stream, file.name) if start <= span.stop else b""
+    if lines.count(b'"') % 2:
+        raise InputError(f"{file.name} may have a line break inside quotes near byte {span.stop:,}")
+    name = f"{file.name} from byte {start:,}" if start else file.name
+    if start:
+        dialect = replace(dialect, header=replace(dialect.header, skipped=[]), preamble="", preamble_lines=0)
+    return _Text(partial(io.BytesIO, lines), name, dialect).read(columns, repairs)
+
+
 @dataclass(frozen=True)
-class _File:
-    opener: Opener
+class _Text:
+    opener: Callable[[], AbstractContextManager[BinaryIO]]
     name: str
     dialect: Dialect
 
@@ -174,9 +201,10 @@ def _split(line: str, separator: str) -> Row:
     return next(_rows([line], separator), [])
 
 
-def _read_head(opener: Opener, name: str, given_encoding: str) -> tuple[str, str]:
+def _read_head(source: File, given_encoding: str) -> tuple[str, str]:
     """The first whole lines as text, and their encoding."""
-    with opener() as file:
+    name = source.name
+    with source.open() as file:
         head = file.read(_HEAD_BYTES)
         rest = _rest_of_line(file, name) if b"\n" in head or b"\r" not in head else b""
         head += rest + file.read(head.startswith(codecs.BOM_UTF16_LE) and bool(rest))

@@ -1,10 +1,10 @@
 """The table of `input.future_path`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from arimaflow.data.calendar import wall_clock
 from arimaflow.data.errors import InputError
@@ -23,8 +23,30 @@ from arimaflow.reading.times import read_times
 from arimaflow.reading.undated import check_undated
 
 
+@dataclass(frozen=True, eq=False)
+class FutureRows:
+    """They may lack id columns; a row then applies to every series that matches those it has."""
+
+    key_columns: tuple[str, ...]  # the input's
+    own_columns: tuple[str, ...]  # those of them that the table has
+    ids: pa.Array  # sorted
+    points: Points
+
+    def rows_for(self, ids: pa.Array) -> Points:
+        """The rows that apply to each of these series."""
+        first, stop = np.zeros(len(ids), np.int64), np.ones(len(ids), np.int64)
+        if self.own_columns:
+            parts = dict(zip(self.key_columns, split_ids(ids, len(self.key_columns)), strict=True))
+            wanted = join_ids([parts[name] for name in self.own_columns])
+            first, stop = (
+                pc.search_sorted(self.ids, wanted, side).to_numpy().astype(np.int64) for side in ("left", "right")
+            )
+        starts, stops = np.searchsorted(self.points.series, (first, stop))
+        return replace(self.points.take(ranges(starts, stops - starts)), series=owners(stops - starts))
+
+
 class FutureTable:
-    """It may lack id columns; a row then applies to every series that matches those it has."""
+    """Reads the table, with the input's calendar and categories."""
 
     def __init__(self, settings: Settings, main: RowReader, timeline: Timeline) -> None:
         self._timeline, self._key_columns = timeline, main.layout.key_columns
@@ -43,51 +65,39 @@ class FutureTable:
             raise InputError(
                 f"{table.name} has no column of times; call it {main.layout.time_name!r}, as the input does"
             )
-        kinds = {name: name in main.categories for name in main.layout.regressors}
         self.reader = RowReader(
-            table, Layout("long", ids, time, (), regressors=regressors), own.decimal, main.repairs, kinds
+            table, Layout("long", ids, time, (), regressors=regressors), own.decimal, main.repairs, main.kinds
         )
-        self._rows = pa.concat_tables(self.reader)
-        self.extras = [column.to_numpy() for column in self._rows.columns[3:]]
+        self._rows = self.reader.joined(list(self.reader.chunks()))
+        self.extras = [column.to_numpy() for column in self._rows.cells.columns[2:]]
 
-    def index(self, columns: list[Floats]) -> None:
-        """Keep these columns, one row per series and period, ready to be looked up."""
-        series, ids = pd.factorize(self._rows["id"].to_pandas())
-        positions = self._positions()[self._rows["time"].to_numpy()]
-        points = Points(series, positions, positions, self._rows["value"].to_numpy(), columns).take(
-            positions != NOWHERE
-        )
+    def index(self, columns: list[Floats]) -> FutureRows:
+        """These columns, one row per series and period, ready to be looked up."""
+        runs, ids = self._rows, self._rows.ids.unique().sort()
+        series = np.repeat(pc.index_in(runs.ids, ids).to_numpy().astype(np.int64), runs.lengths)
+        positions = self._positions()[runs.cells["time"].to_numpy()]
+        points = Points(series, positions, positions, runs.cells["value"].to_numpy(), columns)
+        points = points.take(positions != NOWHERE)
         points = points.take(np.argsort(points.series, kind="stable")).in_order(keep_order=False)
         firsts = points.firsts(points.positions)
         if self._refuses_conflicts:
             self._check_agreement(points, firsts)
-        self._index, self._points = pd.Index(ids), points.merged(firsts, "mean")
-        self._offsets = self._points.offsets(len(ids))
-
-    def rows_for(self, ids: pa.Array) -> Points:
-        """The rows that apply to each of these series."""
-        matches = np.zeros(len(ids), np.int64)
-        if self._ids:
-            parts = dict(zip(self._key_columns, split_ids(ids, len(self._key_columns)), strict=True))
-            matches = self._index.get_indexer(join_ids([parts[name] for name in self._ids]).to_pandas())
-        counts = np.where(matches < 0, 0, self._offsets[matches + 1] - self._offsets[matches])
-        return replace(self._points.take(ranges(self._offsets[matches], counts)), series=owners(counts))
+        return FutureRows(self._key_columns, tuple(self._ids), ids, points.merged(firsts, "mean"))
 
     def _positions(self) -> Ints:
         """Of each time code. Dates are read as the input's were, unless they are plainly written otherwise."""
         reader, calendar = self.reader, self._timeline.calendar
-        cells, meaning = reader.times.distinct()
+        cells, rows = reader.times.cells, reader.tally[0]
         times = read_times(cells, reader.layout.time_name, self._timeline.date_format, calendar.zone)
         if 2 * times.valid.sum() <= len(cells):
             times = read_times(cells, reader.layout.time_name, "auto", calendar.zone)
-        rows = np.bincount(meaning, reader.tally()[0]).astype(np.int64)
         check_undated(reader, cells, times, rows, rows)
         if pa.types.is_integer(times.dtype) != (calendar.frequency is None):
             raise InputError(
                 f"{reader.table.name} and the input must both have dates or both integer time; write them alike"
             )
         ticks = wall_clock(times.ticks, calendar.zone) if times.zone else times.ticks
-        return np.where(times.valid & ~calendar.is_day_off(ticks), calendar.grid.locate(ticks), NOWHERE)[meaning]
+        return np.where(times.valid & ~calendar.is_day_off(ticks), calendar.grid.locate(ticks), NOWHERE)
 
     def _check_agreement(self, points: Points, firsts: Ints) -> None:
         calendar = self._timeline.calendar

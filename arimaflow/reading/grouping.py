@@ -1,21 +1,17 @@
-"""Rows in any order as blocks of whole series, in order of id. Memory follows the block, not the input."""
+"""Rows in any order as blocks of whole series, in order of id."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
-from pathlib import Path
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from arimaflow.data.ragged import Flags, Floats, Ints, offsets_of, owners
-from arimaflow.reading.scratch import Scratch
+from arimaflow.data.ragged import Flags, Floats, Ints, offsets_of, owners, ranges
 
 BLOCK_POINTS = 250_000
-IN_MEMORY_BYTES = 64 << 20
-_BLOCKS_IN_A_SHARD = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +36,50 @@ class Rows:
         return Rows(self.ids.filter(chosen), offsets, self.times[rows], self.values[rows], extras)
 
 
-def group(chunks: Iterable[pa.Table], scratch: Scratch) -> Iterator[Rows]:
-    """Every chunk is read before the first block comes. The blocks are the same in memory and on disk."""
-    chunks = iter(chunks)
-    held: list[pa.Table] = []
-    for chunk in chunks:
-        held.append(chunk)
-        if len(held) > 1 and sum(table.nbytes for table in held) > IN_MEMORY_BYTES:
-            scratch.spills = True
-            return _group_on_disk(chain((held.pop(0) for _ in range(len(held))), chunks), scratch.local)
-    register = _Register()
-    table = register.encode(pa.concat_tables(held))
-    ids, ranks, counts = register.sorted()
-    return _blocks(ids, counts, ranks[table["id"].to_numpy()], table)
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Rows with their id written once for each run of neighbours that share it."""
+
+    ids: pa.Array
+    lengths: Ints
+    cells: pa.RecordBatch  # `time`, `value`, and the extras
+
+    @classmethod
+    def of(cls, ids: pa.ChunkedArray, cells: pa.RecordBatch) -> "Runs":
+        """From an id for each row."""
+        runs = pc.run_end_encode(ids.combine_chunks())
+        return cls(runs.values, np.diff(runs.run_ends.to_numpy(), prepend=0), cells)
+
+    @classmethod
+    def joined(cls, parts: list["Runs"]) -> "Runs":
+        """One after another."""
+        if len(parts) == 1:
+            return parts[0]
+        ids, lengths = pa.concat_arrays([part.ids for part in parts]), np.concatenate([part.lengths for part in parts])
+        return cls(ids, lengths, pa.concat_batches([part.cells for part in parts]))
+
+    def ordered_by(self, keys: Ints) -> "Runs":
+        """Sorted stably by a small whole number for each run."""
+        if (keys[1:] >= keys[:-1]).all():
+            return self
+        order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")  # narrow keys get a radix sort
+        lengths, is_each_a_row = self.lengths[order], order.size == len(self.cells)
+        rows = order if is_each_a_row else ranges(offsets_of(self.lengths)[order], lengths)
+        return Runs(self.ids.take(order), lengths, self.cells.take(rows))
+
+
+def group(runs: Runs) -> Iterator[Rows]:
+    """Blocks of about BLOCK_POINTS rows."""
+    coded = runs.ids.dictionary_encode()
+    by_id = pc.sort_indices(coded.dictionary).to_numpy()
+    ids, ranks = coded.dictionary.take(by_id), np.argsort(by_id)[coded.indices.to_numpy()]
+    counts = np.bincount(ranks, runs.lengths).astype(np.int64)
+    times, values, *extras = (column.to_numpy() for column in runs.ordered_by(ranks).cells.columns)
+    offsets = offsets_of(counts)
+    for first, stop in pairwise(cuts(counts, BLOCK_POINTS)):
+        rows = slice(offsets[first], offsets[stop])
+        own = offsets[first : stop + 1] - offsets[first]
+        yield Rows(ids[first:stop], own, times[rows].astype(np.int64), values[rows], [extra[rows] for extra in extras])
 
 
 def cuts(sizes: Ints, most: int) -> list[int]:
@@ -63,79 +90,3 @@ def cuts(sizes: Ints, most: int) -> list[int]:
         done = ends[bounds[-1] - 1] if bounds[-1] else 0
         bounds.append(min(int(np.searchsorted(ends, done + most)) + 1, sizes.size))
     return bounds
-
-
-class _Register:
-    """Numbers the ids as they come, and counts their rows."""
-
-    def __init__(self) -> None:
-        self.ids = pa.array([], pa.string())
-        self._counts = np.zeros(0, np.int64)
-
-    def encode(self, table: pa.Table) -> pa.Table:
-        """The table with numbers for its ids. The known ids are encoded first, so that they keep theirs."""
-        coded = pa.chunked_array([self.ids, *table["id"].chunks]).dictionary_encode().combine_chunks()
-        codes = coded.indices[len(self.ids) :]
-        counts = np.bincount(codes.to_numpy(), minlength=len(coded.dictionary))
-        counts[: self._counts.size] += self._counts
-        self.ids, self._counts = coded.dictionary, counts
-        return table.set_column(0, "id", codes)
-
-    def sorted(self) -> tuple[pa.Array, Ints, Ints]:
-        """The ids in order, the place in that order of each number, and the rows of each id."""
-        order = pc.sort_indices(self.ids).to_numpy()
-        return self.ids.take(order), np.argsort(order), self._counts[order]
-
-
-def _blocks(ids: pa.Array, counts: Ints, ranks: Ints, table: pa.Table) -> Iterator[Rows]:
-    order = slice(None) if (ranks[1:] >= ranks[:-1]).all() else _stable_order(ranks)
-    times, values, *extras = (column.to_numpy()[order] for column in table.columns[1:])
-    offsets = offsets_of(counts)
-    for first, stop in pairwise(cuts(counts, BLOCK_POINTS)):
-        rows = slice(offsets[first], offsets[stop])
-        own = offsets[first : stop + 1] - offsets[first]
-        yield Rows(ids[first:stop], own, times[rows], values[rows], [extra[rows] for extra in extras])
-
-
-def _group_on_disk(chunks: Iterator[pa.Table], folder: Path) -> Iterator[Rows]:
-    """Chunks go to Arrow files. Once all ids are known, each file is split into shards: ranges of ids that fit."""
-    register = _Register()
-    files = list(_spool(chunks, register, folder))
-    ids, ranks, counts = register.sorted()
-    bounds = [*cuts(counts, BLOCK_POINTS)[:-1][::_BLOCKS_IN_A_SHARD], len(ids)]
-    shard_of_code = owners(np.diff(bounds))[ranks]
-    for file in files:
-        rows = _read(file, 0)
-        shards = shard_of_code[rows["id"].to_numpy()]
-        rows = rows.take(_stable_order(shards))
-        _write(file, [rows[a:b] for a, b in pairwise(offsets_of(np.bincount(shards, minlength=len(bounds) - 1)))])
-    for shard, (first, stop) in enumerate(pairwise(bounds)):
-        table = pa.Table.from_batches([_read(file, shard) for file in files])
-        yield from _blocks(ids[first:stop], counts[first:stop], ranks[table["id"].to_numpy()] - first, table)
-    for file in files:
-        file.unlink()
-
-
-def _spool(chunks: Iterator[pa.Table], register: _Register, folder: Path) -> Iterator[Path]:
-    """Encoding hashes the known ids again, so chunks wait until they have as many rows: the cost stays linear."""
-    for number, chunk in enumerate(chunks):
-        while chunk.num_rows < len(register.ids) and (more := next(chunks, None)) is not None:
-            chunk = pa.concat_tables([chunk, more])
-        file = folder / f"rows-{number}"
-        _write(file, register.encode(chunk).combine_chunks().to_batches())
-        yield file
-
-
-def _stable_order(keys: Ints) -> Ints:
-    return np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")  # narrow keys get a radix sort
-
-
-def _write(file: Path, batches: list[pa.RecordBatch]) -> None:
-    with pa.OSFile(str(file), "wb") as sink, pa.ipc.new_file(sink, batches[0].schema) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
-
-
-def _read(file: Path, batch: int) -> pa.RecordBatch:
-    with pa.OSFile(str(file)) as source:
-        return pa.ipc.open_file(source).get_batch(batch)

@@ -67,6 +67,17 @@ class NumberReader:
             return np.where(infinite, np.nan, values)
         return values
 
+    def absorb(self, pieces: list["NumberReader"]) -> bool:
+        """Take over what the readers of the table's pieces have learnt, unless they went by different marks."""
+        if len({piece.decimal or self.table.decimal_hint for piece in pieces} - {None}) > 1:
+            return False
+        for piece in pieces:
+            self.decimal = self.decimal or piece.decimal
+            self._cells += piece._cells
+            for key, (cell, count) in piece._unreadable.items():
+                self._count_unreadable(key, cell, count)
+        return True
+
     def finish(self) -> None:
         """Refuse a column in which garbled numbers are more than a rare slip, or words are the rule."""
         for (name, garbled), (cell, count) in self._unreadable.items():
@@ -149,9 +160,11 @@ class NumberReader:
             what = "missing marks read as unknown" if is_mark else "text that is not a number read as unknown"
             self.repairs.add(what, f"{name}, such as {cell[:60]!r}", count)
             if not is_mark:
-                key = name, any(map(str.isdigit, cell))
-                first, total = self._unreadable.get(key, (cell, 0))
-                self._unreadable[key] = first, total + count
+                self._count_unreadable((name, any(map(str.isdigit, cell))), cell, count)
+
+    def _count_unreadable(self, key: tuple[str, bool], cell: str, count: int) -> None:
+        first, total = self._unreadable.get(key, (cell, 0))
+        self._unreadable[key] = first, total + count
 
 
 def usual_mark(cells: list[str]) -> str | None:

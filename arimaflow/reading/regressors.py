@@ -22,8 +22,8 @@ class RegressorJoin:
     def __init__(self, settings: Settings, reader: RowReader, timeline: Timeline) -> None:
         self.calendar = timeline.calendar
         self.reach = self.calendar.reach(settings.longest_horizon)
-        self._future = FutureTable(settings, reader, timeline) if settings.input.future_path else None
-        readers = [reader, self._future.reader] if self._future else [reader]
+        future = FutureTable(settings, reader, timeline) if settings.input.future_path else None
+        readers = [reader, future.reader] if future else [reader]
         levels = {source: _levels(source, readers) for source in settings.regressor_columns}
         pairs = [(name, source) for source in levels for name in _names(source, levels[source])]
         self.names, self.sources = zip(*pairs, strict=True)
@@ -34,9 +34,10 @@ class RegressorJoin:
                 f"remove some, such as {widest!r}, which makes {self.sources.count(widest):,}"
             )
         self.own = Expansion(reader, levels, self.sources)
-        if self._future:
-            self._planned = Expansion(self._future.reader, levels, self.sources)
-            self._future.index(self._planned.expand(self._future.extras))
+        self._future = None
+        if future:
+            self._planned = Expansion(future.reader, levels, self.sources)
+            self._future = future.index(self._planned.expand(future.extras))
 
     def build(self, ids: pa.Array, starts: Ints, lengths: Ints, points: Points) -> Regressors:
         """Values in the input win over those in the future table."""
@@ -86,7 +87,7 @@ def _levels(source: str, readers: list[RowReader]) -> list[str]:
     reader = next((reader for reader in readers if source in reader.layout.regressors), None)
     if reader is None:
         raise readers[0].table.lacks(source, "model.regressors")
-    return sorted(reader.categories[source].distinct()[0].to_pylist()) if source in reader.categories else []
+    return sorted(reader.categories[source].cells.to_pylist()) if source in reader.categories else []
 
 
 def _names(source: str, levels: list[str]) -> list[str]:
@@ -95,8 +96,8 @@ def _names(source: str, levels: list[str]) -> list[str]:
 
 def _level_of_code(reader: RowReader, source: str, levels: list[str]) -> Ints:
     """-1 for a level that the input's own rows never have."""
-    cells, meaning = reader.categories[source].distinct()
+    cells = reader.categories[source].cells
     found = pd.Index(levels).get_indexer(cells.to_pylist())
     where = f"column {source!r}: {listed(cells.filter(found < 0).to_pylist(), 3)}"
     reader.repairs.add("future categories with no history read as unknown", where, (found < 0).sum())
-    return found[meaning]
+    return found

@@ -27,7 +27,8 @@ class Repairs:
             self._general[what] = first, total + int(count)
 
     def include(self, other: "Repairs") -> None:
-        """Take over the general repairs of another record."""
+        """Take over the repairs of another record."""
+        self._of_series += other._of_series
         for what, (where, count) in other._general.items():
             self.add(what, where, count)
 

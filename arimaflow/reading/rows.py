@@ -4,6 +4,8 @@ Times and categories leave as codes, because what they mean is decided once, aft
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +13,9 @@ import pyarrow.compute as pc
 
 from arimaflow.data.errors import InputError
 from arimaflow.data.ragged import Floats, Ints
+from arimaflow.reading.codebook import Codebook
 from arimaflow.reading.columns import Kind, kind_of
+from arimaflow.reading.grouping import Runs
 from arimaflow.reading.ids import BLANK, join_ids
 from arimaflow.reading.layout import Layout
 from arimaflow.reading.numerals import NumberReader
@@ -21,27 +25,19 @@ from arimaflow.reading.times import join_times
 from arimaflow.reading.vocabulary import FALSE, TRUE
 
 
-class Codebook:
-    """Codes for a column's cells. Each chunk gets its own, so that a chunk costs the same however many came before."""
+@dataclass(frozen=True)
+class Recoding:
+    """Turns one chunk's own codes into those of the whole table."""
 
-    def __init__(self) -> None:
-        self._cells: list[pa.Array] = []
-        self._size = 0
+    meanings: dict[str, Ints]  # by column
 
-    def encode(self, column: pa.ChunkedArray) -> Ints:
-        """A code for each cell, empty ones included."""
-        if self._cells and column.type != self._cells[0].type:
-            column = column.cast(self._cells[0].type)
-        coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-        codes = coded.indices.to_numpy().astype(np.int64) + self._size
-        self._cells.append(coded.dictionary)
-        self._size += len(coded.dictionary)
-        return codes
-
-    def distinct(self) -> tuple[pa.Array, Ints]:
-        """The distinct cells, and which of them each code stands for."""
-        coded = pa.concat_arrays(self._cells).dictionary_encode(null_encoding="encode")
-        return coded.dictionary, coded.indices.to_numpy().astype(np.int64)
+    def __call__(self, runs: Runs) -> Runs:
+        cells = runs.cells
+        for name, meaning in self.meanings.items():
+            own = cells[name].to_numpy()
+            codes = meaning.astype(own.dtype)[own.astype(np.intp)]
+            cells = cells.set_column(cells.schema.get_field_index(name), name, pa.array(codes))
+        return replace(runs, cells=cells)
 
 
 class RowReader:
@@ -53,35 +49,75 @@ class RowReader:
         """`kinds` says which regressors are categories, where another table has settled that."""
         self.table, self.layout, self.repairs = table, layout, repairs
         self.numbers = NumberReader(table, decimal, repairs)
-        self.times = Codebook()
-        kinds = {name: self._is_category(column) for name, column in layout.regressors.items()} | (kinds or {})
-        self.categories = {name: Codebook() for name in layout.regressors if kinds[name]}
-        self._rows: list[Ints] = []
+        self.times = Codebook(layout.time_name)
+        self.kinds = dict(kinds or {})
+        self.kinds |= {
+            name: self._is_category(own) for name, own in layout.regressors.items() if name not in self.kinds
+        }
+        self.categories = {name: Codebook(name) for name in layout.regressors if self.kinds[name]}
+        self._rows: list[Ints] = []  # for each chunk, by time code
         self._values: list[Ints] = []
         self._count = 0
 
-    def __iter__(self) -> Iterator[pa.Table]:
+    def chunks(self) -> Iterator[Runs]:
+        """Each has codes of its own, until `finish`."""
         for chunk in self.table.chunks(self.layout.used, self.repairs):
             yield self._convert(chunk)
             self._count += chunk.num_rows
+
+    def finish(self) -> list[Recoding]:
+        """Refuse what only the whole table can show. Gives a recoding for each chunk."""
         if not self._count:
             raise NoRows.of(self.table.name)
         self.numbers.finish()
+        extras = {f"x{n}": self.categories[name] for n, name in enumerate(self.layout.regressors) if self.kinds[name]}
+        books = {"time": self.times} | extras
+        return [Recoding({name: books[name].meanings[n] for name in books}) for n in range(len(self._rows))]
 
+    def joined(self, chunks: list[Runs]) -> Runs:
+        """Finish, where all the chunks are in memory."""
+        recodings = self.finish()
+        if len(chunks) == 1:
+            return chunks[0]
+        return Runs.joined([recode(chunk) for recode, chunk in zip(recodings, chunks, strict=True)])
+
+    @cached_property
     def tally(self) -> tuple[Ints, Ints]:
-        """For each time code, how many rows have it, and how many of them have a value."""
-        return np.concatenate(self._rows), np.concatenate(self._values)
+        """For each distinct time, how many rows have it, and how many of them have a value."""
+        meaning = np.concatenate(self.times.meanings)
+        rows, values = (np.bincount(meaning, np.concatenate(counts)) for counts in (self._rows, self._values))
+        return rows.astype(np.int64), values.astype(np.int64)
 
-    def _convert(self, chunk: pa.Table) -> pa.Table:
+    def for_pieces(self) -> list["RowReader"]:
+        """A reader for each piece of the table. There are none if the rows' numbers are their times."""
+        pieces = self.table.pieces() if self.layout.time or self.layout.periods else []
+        decimal = self.numbers.decimal or "auto"
+        return [RowReader(self.table.piece(read), self.layout, decimal, Repairs(), self.kinds) for read in pieces]
+
+    def absorb(self, pieces: list["RowReader"]) -> bool:
+        """Take over what the pieces' readers have learnt, unless they read their numbers in different ways."""
+        if not self.numbers.absorb([piece.numbers for piece in pieces]):
+            return False
+        for piece in pieces:
+            self.repairs.include(piece.repairs)
+            self.times.include(piece.times)
+            for name, book in self.categories.items():
+                book.include(piece.categories[name])
+            self._rows += piece._rows
+            self._values += piece._values
+            self._count += piece._count
+        return True
+
+    def _convert(self, chunk: pa.Table) -> Runs:
         values = self._values_of(chunk)
         times = self._times_of(chunk)
-        local = times - times.min()
-        self._rows.append(np.bincount(local))
-        self._values.append(np.bincount(local[~np.isnan(values)], minlength=self._rows[-1].size))
-        columns = {"id": self._ids_of(chunk), "time": times, "value": values}
+        self._rows.append(np.bincount(times))
+        self._values.append(np.bincount(times[~np.isnan(values)], minlength=self._rows[-1].size))
+        ids = self._ids_of(chunk)
         extras = [self._regressor(chunk[column], name) for name, column in self.layout.regressors.items()]
         extras += [self._flags(chunk[self.layout.flag], self.layout.flag)] if self.layout.flag else []
-        return pa.table(columns | {f"x{n}": np.tile(extra, self.layout.copies) for n, extra in enumerate(extras)})
+        cells = {f"x{n}": np.tile(extra, self.layout.copies) for n, extra in enumerate(extras)}
+        return Runs.of(ids, pa.record_batch({"time": times, "value": values} | cells))
 
     def _values_of(self, chunk: pa.Table) -> Floats:
         names = self.layout.values

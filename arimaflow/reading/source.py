@@ -3,32 +3,33 @@
 import hashlib
 import math
 import os
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from itertools import chain, pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from arimaflow.data.errors import ConfigError
-from arimaflow.data.panel import Panel
+from arimaflow.data.panel import Panel, hash_ids
 from arimaflow.data.ragged import Ints, offsets_of, owners, ranges
 from arimaflow.data.settings import Settings
 from arimaflow.reading.assembly import Assembler
-from arimaflow.reading.batches import Batch, SpilledPanel, join_panels, loaded, spill
+from arimaflow.reading.batches import Batch, SpilledPanel, digest, join_panels, loaded, spill
+from arimaflow.reading.census import Census
 from arimaflow.reading.description import Reading
 from arimaflow.reading.files import open_path
 from arimaflow.reading.frames import open_frame
 from arimaflow.reading.frequency import named_grid
-from arimaflow.reading.grouping import group
 from arimaflow.reading.ids import output_names
 from arimaflow.reading.layout import find_layout
 from arimaflow.reading.regressors import RegressorJoin
 from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.rows import RowReader
-from arimaflow.reading.scratch import Scratch
+from arimaflow.reading.scratch import Cluster, Scratch
+from arimaflow.reading.shuffle import Shard, blocks_of, discard, into_shards
 from arimaflow.reading.sql import engine_for, open_query
 from arimaflow.reading.table import RawTable
 from arimaflow.reading.timeline import build_timeline
@@ -44,17 +45,20 @@ class Source:
         repairs = Repairs()
         layout = find_layout(table, settings, repairs)
         reader = RowReader(table, layout, settings.input.decimal, repairs)
-        blocks = group(reader, scratch)
-        first = next(blocks)
-        timeline = build_timeline(reader, first, settings.input, repairs)
+        shards = into_shards(reader, scratch)
+        timeline = build_timeline(reader, blocks_of(shards[0])[0], settings.input, repairs)
         join = RegressorJoin(settings, reader, timeline) if settings.regressor_columns else None
-        assembler = Assembler(settings, layout, timeline, join, repairs)
+        new_assembler = partial(Assembler, settings, layout, timeline, join)
+        assemble = partial(_assemble, new_assembler, scratch.folder if scratch.spills else None)
         self._blocks: list[Panel | SpilledPanel] = []
-        self._ids: list[pa.ChunkedArray] = []
-        for panel in chain.from_iterable(map(assembler.panels, chain([first], blocks))):
-            self._ids.append(panel.keys["unique_id"])
-            self._blocks.append(spill(panel, f"{scratch.blocks}/{len(self._ids)}.arrow") if scratch.spills else panel)
-        self._census = census = assembler.census
+        self._ids: list[pa.Array] = []
+        self._census = census = Census()
+        for part in scratch.spread(assemble, list(enumerate(shards))):
+            self._blocks += part.blocks
+            self._ids += part.ids
+            census.include(part.census)
+            repairs.include(part.repairs)
+        discard(shards)
         census.refuse_misreadings(table.name)
 
         self.calendar = timeline.calendar
@@ -79,16 +83,8 @@ class Source:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all the data as it was read, whatever its format or row order."""
-        digest = hashlib.sha256(repr((self.calendar, self.id_columns)).encode())
-        for panel in self._panels():
-            digest.update(repr([panel.keys["unique_id"].to_pylist(), panel.problems.tolist()]).encode())
-            arrays = [panel.offsets, panel.starts, panel.values, panel.excluded]
-            if panel.regressors:
-                digest.update(repr(panel.regressors.names).encode())
-                arrays.append(panel.regressors.values)
-            for array in arrays:
-                digest.update(b"" if array is None else np.ascontiguousarray(array).data)
-        return digest.hexdigest()
+        total = sum(self._scratch.spread(digest, self._blocks))
+        return hashlib.sha256(repr((self.calendar, self.id_columns, total)).encode()).hexdigest()
 
     def period_rows(self) -> tuple[Ints, Ints]:
         """The positions that have a value, and how many series have one there, before absent rows are filled."""
@@ -109,11 +105,12 @@ class Source:
         """The `count` series whose ids have the lowest hash, so that a sample changes little as series come and go."""
         if self.series_count <= count:
             return join_panels(list(self._panels()))
-        hashes = np.concatenate([pd.util.hash_array(ids.to_numpy(), categorize=False) for ids in self._ids])
+        hashes = np.concatenate([hash_ids(ids) for ids in self._ids])
         chosen = np.sort(np.argsort(hashes, kind="stable")[:count])
         offsets = offsets_of(np.array([len(ids) for ids in self._ids]))
         blocks = np.searchsorted(offsets, chosen, side="right") - 1
-        return join_panels([loaded(self._blocks[b]).take(chosen[blocks == b] - offsets[b]) for b in np.unique(blocks)])
+        picks = [(self._blocks[block], chosen[blocks == block] - offsets[block]) for block in np.unique(blocks)]
+        return join_panels(list(self._scratch.spread(_pick, picks)))
 
     def to_frame(self) -> pd.DataFrame:
         """`unique_id`, `ds` and `y`, with a row for every period of each series and NaN where it is unknown."""
@@ -126,13 +123,13 @@ class Source:
         return loaded(self._blocks[0])
 
 
-def open_source(settings: Settings, data: Any = None, scratch: str | None = None) -> Source:
+def open_source(settings: Settings, data: Any = None, cluster: Cluster | None = None) -> Source:
     """Read `data` (a path, DataFrame, Series or Arrow table), or else what `settings.input` names.
 
-    `scratch` is a folder or URL through which batches reach other machines. Without it they stay in memory, or in a
-    temporary folder if they are large.
+    A cluster shares the work, and its folder gets the batches. Without one they stay in memory, or if they are large,
+    threads share the work in a temporary folder.
     """
-    room = Scratch(scratch)
+    room = Scratch(settings.execution.worker_count, cluster)
     try:
         return Source(settings, _open_table(settings, data), room)
     except BaseException:
@@ -150,7 +147,7 @@ def inspect_head(settings: Settings) -> None:
     table = _open_table(settings, None)
     find_layout(table, settings, Repairs())
     if table.is_small and table.head.num_rows * table.head.num_columns <= _QUICK_CELLS:
-        Source(settings, table, Scratch(None)).close()
+        Source(settings, table, Scratch()).close()
 
 
 def _open_table(settings: Settings, data: Any) -> RawTable:
@@ -161,6 +158,28 @@ def _open_table(settings: Settings, data: Any) -> RawTable:
     if settings.input.sql:
         return open_query(settings.input.sql)
     raise ConfigError("there is nothing to read; set `input.path` or `input.sql`")
+
+
+class _Assembled(NamedTuple):
+    blocks: list[Panel | SpilledPanel]
+    ids: list[pa.Array]
+    census: Census
+    repairs: Repairs
+
+
+def _assemble(new_assembler: Callable[[], Assembler], folder: str | None, numbered: tuple[int, Shard]) -> _Assembled:
+    """One shard as panels, which go to the folder if there is one."""
+    (number, shard), assembler = numbered, new_assembler()
+    done = _Assembled([], [], assembler.census, assembler.repairs)
+    for panel in chain.from_iterable(map(assembler.panels, blocks_of(shard))):
+        done.blocks.append(spill(panel, f"{folder}/{number}-{len(done.ids)}.arrow") if folder else panel)
+        done.ids.append(pa.concat_arrays(panel.keys["unique_id"].chunks))  # a slice would bring the shard's ids along
+    return done
+
+
+def _pick(rows_of_block: tuple[Panel | SpilledPanel, Ints]) -> Panel:
+    block, rows = rows_of_block
+    return loaded(block).take(rows)
 
 
 def _as_rows(panel: Panel) -> pa.Table:

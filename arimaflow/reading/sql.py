@@ -46,13 +46,13 @@ def open_query(settings: SqlSettings) -> RawTable:
     """The query runs once."""
     engine = engine_for(settings)
     name = f"the query on {engine.name} database {engine.url.database}"
-    pieces = _fetch(engine, settings.query, name)
-    first = next(pieces, None)
+    parts = _fetch(engine, settings.query, name)
+    first = next(parts, None)
     if first is None:
         raise NoRows.of(name)
 
     def read(columns: list[str], _: Repairs) -> Iterator[pa.Table]:
-        return (piece.select(columns) for piece in chain([first], pieces))
+        return (part.select(columns) for part in chain([first], parts))
 
     return RawTable(name, first.column_names, read, reads_once=True)
 

@@ -15,7 +15,10 @@ from arimaflow.reading.limits import MAX_COLUMNS
 from arimaflow.reading.repairs import Repairs
 
 CHUNK_CELLS = 3_000_000
+PIECE_BYTES = 32 << 20  # of a large input, for one worker at a time
 UNNAMED = "column_"
+
+Read = Callable[[list[str], Repairs], Iterable[pa.Table]]
 
 
 class NoRows(InputError):
@@ -32,13 +35,14 @@ class RawTable:
 
     name: str  # for messages; never holds a secret
     columns: list[str]
-    read: Callable[[list[str], Repairs], Iterable[pa.Table]]
+    read: Read
     from_text: bool = False  # typed or saved by a person, so spaces, notes and footers are expected
     facts: dict[str, str] = field(default_factory=dict)  # the settings that would open it the same way again
-    find: Callable[[str], str | None] = lambda cell: None  # the file and line of a cell's text
+    find: Callable[[str], str | None] | None = None  # the file and line of a cell's text
     decimal_hint: str | None = None  # the decimal mark that the file as a whole suggests
     reads_once: bool = False  # so the chunks that were looked at must be kept
     file_column: str | None = None  # the added column that holds the name of each row's file
+    pieces: Callable[[], list[Read]] = list  # the same rows, in parts that can be read apart and on other machines
 
     def __post_init__(self) -> None:
         check_width(len(self.columns), self.name)
@@ -56,21 +60,13 @@ class RawTable:
             return (chunk.select(columns) for chunk in chain(self._peeked, self._unread))
         return self._read_chunks(columns, repairs)
 
+    def piece(self, read: Read) -> "RawTable":
+        """One of `pieces`, as a table that holds no cells and so is light to send."""
+        return RawTable(self.name, self.columns, read, self.from_text, self.facts, decimal_hint=self.decimal_hint)
+
     def replace_head(self, cells: pa.Table) -> None:
         """Change the cells of a small table."""
         self._peeked = [cells]
-
-    def _read_chunks(self, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
-        pieces: list[pa.Table] = []
-        cells = 0
-        for piece in self.read(columns, repairs):
-            if cells >= CHUNK_CELLS:
-                yield self._joined(pieces)
-                pieces, cells = [], 0
-            pieces.append(piece)
-            cells += piece.num_rows * piece.num_columns
-        if cells:
-            yield self._joined(pieces)
 
     @property
     def head(self) -> pa.Table:
@@ -84,7 +80,7 @@ class RawTable:
 
     def place(self, cell: str) -> str:
         """Where a cell with this text is, as exactly as is known."""
-        return self.find(cell) or self.name
+        return (self.find and self.find(cell)) or self.name
 
     def matching(self, wanted: Sequence[str]) -> dict[str, str]:
         """The column for each name that has one, whatever its case and spaces."""
@@ -114,9 +110,21 @@ class RawTable:
             raise NoRows.of(self.name)
         return self._peeked
 
-    def _joined(self, pieces: list[pa.Table]) -> pa.Table:
+    def _read_chunks(self, columns: list[str], repairs: Repairs) -> Iterator[pa.Table]:
+        parts: list[pa.Table] = []
+        cells = 0
+        for part in self.read(columns, repairs):
+            if cells >= CHUNK_CELLS:
+                yield self._joined(parts)
+                parts, cells = [], 0
+            parts.append(part)
+            cells += part.num_rows * part.num_columns
+        if cells:
+            yield self._joined(parts)
+
+    def _joined(self, parts: list[pa.Table]) -> pa.Table:
         try:
-            return pa.concat_tables(pieces, promote_options="permissive")
+            return pa.concat_tables(parts, promote_options="permissive")
         except pa.ArrowException as error:
             raise InputError(f"the parts of {self.name} differ in type ({error}); export them alike") from None
 

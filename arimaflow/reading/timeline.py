@@ -46,15 +46,14 @@ class Timeline:
 
 def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings, repairs: Repairs) -> Timeline:
     """Decide what the times mean, from all the distinct ones and from the steps within the first series."""
-    cells, meaning = reader.times.distinct()
-    rows, values = (np.bincount(meaning, counts, len(cells)).astype(np.int64) for counts in reader.tally())
+    cells, (rows, values) = reader.times.cells, reader.tally
     times = read_times(cells, reader.layout.time_name, reader.layout.date_format(settings), settings.timezone)
     check_undated(reader, cells, times, rows, values)
     wild = times.valid & _is_wild(times, times.valid & (values > 0))
     rows, values = (np.where(times.valid & ~wild, counts, 0) for counts in (rows, values))
 
     def spacing_in(zone: str | None) -> Spacing:
-        return _spacing(_clock_of(times, zone), rows, values, meaning, first_rows)
+        return _spacing(_clock_of(times, zone), rows, values, first_rows)
 
     spacing = spacing_in(times.zone)
     calendar = _calendar_for(times, spacing, settings, reader)
@@ -72,15 +71,7 @@ def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings,
         )
         latest -= 1
     clutter = ~times.valid & reader.table.from_text
-    return Timeline(
-        calendar,
-        times.date_format,
-        positions[meaning],
-        times.ticks[meaning],
-        wild[meaning],
-        clutter[meaning],
-        latest,
-    )
+    return Timeline(calendar, times.date_format, positions, times.ticks, wild, clutter, latest)
 
 
 def position_of(calendar: Calendar, moment: Moment, setting: str, end_of_day: bool) -> int:
@@ -102,10 +93,10 @@ def _clock_of(times: Times, zone: str | None) -> Ints:
     return wall_clock(times.ticks, zone) if times.zone else times.ticks
 
 
-def _spacing(ticks: Ints, rows: Ints, values: Ints, meaning: Ints, sample: Rows) -> Spacing:
+def _spacing(ticks: Ints, rows: Ints, values: Ints, sample: Rows) -> Spacing:
     distinct, which = np.unique(ticks[rows > 0], return_inverse=True)
     stop = sample.offsets[min(int(np.searchsorted(sample.offsets, _SAMPLE_ROWS)), len(sample.ids))]
-    cells = meaning[sample.times[:stop]]
+    cells = sample.times[:stop]
     owner, own_ticks = sample.owners[:stop][rows[cells] > 0], ticks[cells[rows[cells] > 0]]
     own_ticks = own_ticks[np.lexsort((own_ticks, owner))]
     paired = (np.diff(owner) == 0) & (np.diff(own_ticks) > 0)

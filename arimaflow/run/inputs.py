@@ -7,16 +7,18 @@ from typing import Any
 from arimaflow.analysis.hierarchy import check_levels
 from arimaflow.data.config import make_settings
 from arimaflow.data.settings import Settings
-from arimaflow.reading import Source, open_source
+from arimaflow.reading import Cluster, Source, open_source
 from arimaflow.reading.events import read_events
 from arimaflow.stages.batch import check_settings
 
 
 @contextmanager
-def open_input(settings: Settings, data: Any = None, scratch: str | None = None) -> Iterator[tuple[Settings, Source]]:
+def open_input(
+    settings: Settings, data: Any = None, cluster: Cluster | None = None
+) -> Iterator[tuple[Settings, Source]]:
     """The settings with their events files read into them, and the data."""
     settings = _with_events(settings)
-    with open_source(settings, data, scratch) as source:
+    with open_source(settings, data, cluster) as source:
         check_levels(settings, source.id_columns)
         check_settings(settings, source.calendar, source.id_columns)
         yield settings, source

@@ -6,17 +6,23 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from arimaflow.data.config.secrets import without_secrets
 from arimaflow.data.errors import HeldError
 from arimaflow.data.settings import Settings
+from arimaflow.reading import Cluster
+from arimaflow.run.cluster import connect, spread
 from arimaflow.run.deadline import Deadline
 from arimaflow.run.manifest import fingerprint
 from arimaflow.run.pipeline import Pipeline, Runner, open_pipeline
 from arimaflow.run.sizing import Trim
 from arimaflow.store.output import Draft, Output
 from arimaflow.store.reader import BACKTESTS, REPORT, StoredRun
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 log = logging.getLogger("arimaflow")
 
@@ -29,12 +35,18 @@ class Job:
         self.resources = ExitStack()
 
     @cached_property
+    def dask(self) -> "Client | None":
+        """The cluster, if the run uses one."""
+        execution = self.settings.execution
+        return self.resources.enter_context(connect(execution)) if execution.runner == "dask" else None
+
+    @cached_property
     def pipeline(self) -> Pipeline:
         """The data, read, with the last published run."""
-        scratch = str(self.output.scratch) if self.settings.execution.runner == "dask" else None  # workers reach it
+        cluster = Cluster(str(self.output.scratch), partial(spread, self.dask)) if self.dask else None
         options = {"previous": self.output.latest(), "deadline": Deadline.of(self.settings, self.started)}
         with without_secrets():
-            pipeline = self.resources.enter_context(open_pipeline(self.settings, None, scratch, **options))
+            pipeline = self.resources.enter_context(open_pipeline(self.settings, None, cluster, **options))
         pipeline.trim = Trim.of(self.settings, pipeline.source.point_count)
         log.info("Read %s series, %s points", f"{pipeline.source.series_count:,}", f"{pipeline.source.point_count:,}")
         return pipeline

@@ -17,7 +17,7 @@ from arimaflow.analysis.track_record import TRACK_STATE
 from arimaflow.data.panel import Panel
 from arimaflow.data.settings import Settings
 from arimaflow.data.tables import Tables
-from arimaflow.reading import Source
+from arimaflow.reading import Cluster, Source
 from arimaflow.run.batch import Forecasting, Stopwatch, Tracking, Work, process
 from arimaflow.run.deadline import Deadline
 from arimaflow.run.inputs import open_input
@@ -217,13 +217,13 @@ class Pipeline:
 
 @contextmanager
 def open_pipeline(
-    settings: Settings, data: Any = None, scratch: str | None = None, **options: Any
+    settings: Settings, data: Any = None, cluster: Cluster | None = None, **options: Any
 ) -> Iterator[Pipeline]:
     """Read the data, load the kernels and start the workers."""
     watch = Stopwatch()
     with ExitStack() as stack:
         with watch("read"):
-            settings, source = stack.enter_context(open_input(settings, data, scratch))
+            settings, source = stack.enter_context(open_input(settings, data, cluster))
         compile_kernels()
         workers = stack.enter_context(start_workers(settings, source.series_count))
         yield Pipeline(settings, source, workers, watch=watch, **options)

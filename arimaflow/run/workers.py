@@ -22,15 +22,6 @@ log = logging.getLogger("arimaflow")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def worker_count(settings: Settings) -> int:
-    """`execution.workers`, with `auto` resolved within CPU affinity and a container's quota."""
-    if settings.execution.workers != "auto":
-        return settings.execution.workers
-    from joblib import cpu_count
-
-    return cpu_count()
-
-
 @dataclass(frozen=True)
 class Workers:
     """Threads, and the processes to which they hand the stages if the engine needs them."""
@@ -64,7 +55,7 @@ def wrap_stages(stages: Stages, wrap: Callable[[str, Callable], Callable]) -> St
 @contextmanager
 def start_workers(settings: Settings, series_count: int) -> Iterator[Workers]:
     """Workers for one run. BLAS gets one thread: more would oversubscribe, and change the rounding."""
-    count = max(1, min(worker_count(settings), series_count))
+    count = max(1, min(settings.execution.worker_count(), series_count))
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         threads = ThreadPoolExecutor(count, "arimaflow")

@@ -8,10 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from arimaflow.data.models import join
-from arimaflow.data.panel import Panel
+from arimaflow.data.panel import Panel, hash_ids
 from arimaflow.data.ragged import Floats, Ints
 from arimaflow.data.settings import Settings
-from arimaflow.stages import fingerprints
 from arimaflow.stages.candidates import FEWEST_PAIRS
 from arimaflow.stages.difference import difference
 from arimaflow.stages.fit import fit
@@ -103,7 +102,7 @@ def _case_points(plan: Plan) -> int:
 
 def _origins(panel: Panel, plan: Plan) -> tuple[Ints, Ints]:
     """Which series to cut, and to what length. Origins are staggered, so that one shock does not decide everything."""
-    hashes = fingerprints.of_ids(panel)
+    hashes = hash_ids(panel.keys["unique_id"])
     seasonal = 2 * plan.lag + FEWEST_PAIRS  # a cut should not take away what the real forecast has
     floor = np.select([panel.lengths > seasonal, panel.lengths > 2 * plan.lag], [seasonal, 2 * plan.lag], 0)
     floor = np.maximum(floor, np.maximum(FEWEST_POINTS, panel.lengths // 2))

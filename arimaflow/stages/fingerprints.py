@@ -3,7 +3,6 @@
 import hashlib
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from arimaflow.data.panel import Panel
@@ -52,9 +51,3 @@ def of_settings(panel: Panel, plan: Plan) -> str:
     return hashlib.sha256(
         f"{plan.model.model_dump_json()} {plan.calendar.frequency} {regressors}".encode()
     ).hexdigest()[:16]
-
-
-def of_ids(panel: Panel) -> Ints:
-    """A number for each series that is the same every night, and unrelated to its neighbours'."""
-    ids = panel.keys["unique_id"].to_numpy(zero_copy_only=False)
-    return (pd.util.hash_array(ids, categorize=False) >> np.uint64(1)).astype(np.int64)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from arimaflow.data.models import Members
-from arimaflow.data.panel import Panel
+from arimaflow.data.panel import Panel, hash_ids
 from arimaflow.data.ragged import Flags, Floats, Ints, offsets_of, owners
 from arimaflow.stages import fingerprints
 from arimaflow.stages.arrays import flattened, lists_as_matrix
@@ -103,7 +103,8 @@ def recall(panel: Panel, plan: Plan, previous: pa.Table | None) -> Memory:
 
     nights = _column(state, "nights") + ~unchanged
     drift = np.where(unchanged, _column(state, "drift"), _drift(panel, state))
-    its_turn = (nights + fingerprints.of_ids(panel) % 1_000_003) % plan.settings.incremental.refit_every == 0
+    stagger = hash_ids(panel.keys["unique_id"]) % 1_000_003
+    its_turn = (nights + stagger) % plan.settings.incremental.refit_every == 0
     is_due = (its_turn | (np.abs(drift) > DRIFT_LIMIT)) & (not plan.hurried)
     extends = holds & ~is_due & _keeps_its_past(panel, state, hashes)
     update = np.select([unchanged, extends], [REUSED, EXTENDED], FITTED)

@@ -1,5 +1,6 @@
 """The out-of-core path, made to run on small inputs."""
 
+import os
 import pickle
 import signal
 import sqlite3
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,7 @@ from reading_tools import read, repairs_of, tidy_panel, whole
 
 from arimaflow.data.errors import InputError
 from arimaflow.data.settings import Settings
-from arimaflow.reading import assembly, delimited, files, grouping, open_source, sql, table
+from arimaflow.reading import Cluster, assembly, delimited, files, grouping, open_source, parquet, shuffle, sql, table
 
 
 @pytest.fixture(autouse=True)
@@ -31,10 +33,34 @@ def temp(tmp_path, monkeypatch):
 
 
 def shrink_memory(monkeypatch):
-    monkeypatch.setattr(grouping, "IN_MEMORY_BYTES", 1000)
+    monkeypatch.setattr(shuffle, "IN_MEMORY_BYTES", 1000)
+    monkeypatch.setattr(shuffle, "SHARD_ROWS", 300)
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 3000)
-    for module in (table, files):
+    for module in (table, parquet):
         monkeypatch.setattr(module, "CHUNK_CELLS", 600)
+
+
+@pytest.fixture
+def far_away(tmp_path, monkeypatch):
+    """Reads as a cluster does, in pieces, with every job and result pickled. Lists the results' sizes."""
+
+    def spread(function, items):
+        for item in items:
+            copied, own = pickle.loads(pickle.dumps((function, item)))
+            copied(own)  # as after the loss of a worker
+            result = pickle.dumps(copied(own))
+            reading.received.append(len(result))
+            yield pickle.loads(result)
+
+    def reading(path, top=None, piece_bytes=4000, **settings):
+        shrink_memory(monkeypatch)
+        for module in (files, delimited, parquet):
+            monkeypatch.setattr(module, "PIECE_BYTES", piece_bytes)
+        settings = Settings.model_validate({"horizon": 3, "input": settings, **(top or {})})
+        return open_source(settings, path, Cluster(str(tmp_path / "shared"), spread))
+
+    reading.received = []
+    return reading
 
 
 def dump():
@@ -64,9 +90,101 @@ def test_grouping_on_disk_gives_what_grouping_in_memory_does(tmp_path, temp, mon
     assert not list(temp.iterdir())
 
 
+def write_folder(frame, folder, suffix):
+    """One file that is large enough to be cut, among small ones and an empty one."""
+    folder.mkdir()
+    for number, (first, stop) in enumerate(pairwise([0, 20, 40, 40, 1100, 1120, len(frame)])):
+        WRITERS[suffix](frame[first:stop], folder / f"{number}.{suffix}")
+
+
+WRITERS = {
+    "csv": lambda frame, path: frame.to_csv(path, index=False),
+    "tsv": lambda frame, path: path.write_text(
+        "Verkäufe\n\n" + frame.to_csv(index=False, sep="\t", decimal=",", lineterminator="\r\n"), "cp1252"
+    ),
+    "parquet": lambda frame, path: frame.to_parquet(path, index=False, row_group_size=50),
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@pytest.mark.parametrize("is_folder", [False, True])
+def test_pieces_read_on_other_machines_give_what_one_pass_does(tmp_path, far_away, caplog, suffix, is_folder):
+    frame, path = dump().replace("tv,\nradio", "tv, radio"), tmp_path / f"dump.{suffix}"
+    write_folder(frame, path, suffix) if is_folder else WRITERS[suffix](frame, path)
+    future = tidy_panel(40, 33).assign(price=3.5).drop(columns="y")
+    future.to_csv(tmp_path / "future.csv", index=False)
+    settings = {"top": {"model": {"regressors": ["price", "promo"]}}, "duplicates": "last", "exclude": "out"}
+    settings |= {"future_path": str(tmp_path / "future.csv")}
+    small = read(path, **settings)
+    with caplog.at_level("INFO", "arimaflow"), far_away(path, **settings) as large:
+        assert len(far_away.received) > 20 and not caplog.text
+        assert large.fingerprint == small.fingerprint
+        assert repairs_of(large) == repairs_of(small)
+        assert large.reading.describe() == small.reading.describe()
+        assert large.sample(7).keys == small.sample(7).keys
+        assert_equal(large.period_rows(), small.period_rows())
+        assert {file.suffix for file in tmp_path.glob("shared/*/*")} == {".arrow"}
+
+
+@pytest.mark.parametrize("piece_bytes", range(60, 84))
+def test_no_line_is_lost_or_read_twice_wherever_a_piece_ends(tmp_path, far_away, piece_bytes):
+    tidy_panel(2, 12).to_csv(tmp_path / "a.csv", index=False)
+    with far_away(tmp_path / "a.csv", piece_bytes=piece_bytes, duplicates="sum") as source:
+        assert far_away.received
+        assert source.fingerprint == read(tidy_panel(2, 12)).fingerprint
+
+
+def test_line_breaks_in_quotes_are_never_taken_for_the_end_of_a_piece(tmp_path, far_away, caplog):
+    tidy_panel(40, 30).assign(note="a long first line of a note\nand a second").to_csv(tmp_path / "a.csv", index=False)
+    with caplog.at_level("INFO", "arimaflow"), far_away(tmp_path / "a.csv") as source:
+        assert "line break inside quotes" in caplog.text
+        assert source.fingerprint == read(tidy_panel(40, 30)).fingerprint
+
+
+def test_pieces_cannot_choose_decimal_marks_of_their_own(tmp_path, far_away):
+    frame = tidy_panel(40, 30).assign(y=lambda rows: np.where(rows.index < 600, "1,5", "2.5"))
+    frame.to_csv(tmp_path / "a.csv", index=False, sep=";")
+    with pytest.raises(InputError, match="'2.5' in column 'y' is not a number with a decimal comma"):
+        far_away(tmp_path / "a.csv")
+
+
+def test_a_worker_with_an_old_copy_of_the_input_leaves_the_reading_to_the_driver(tmp_path, monkeypatch, caplog):
+    frame, path = tidy_panel(40, 30), tmp_path / "a.csv"
+    frame.to_csv(path, index=False)
+    frame.replace(2015.0, 2016.0).to_csv(tmp_path / "old.csv", index=False)
+    os.utime(tmp_path / "old.csv", (0, 0))
+
+    def spread(function, items):
+        path.rename(tmp_path / "new.csv")
+        (tmp_path / "old.csv").rename(path)
+        results = list(map(function, items))
+        path.rename(tmp_path / "old.csv")
+        (tmp_path / "new.csv").rename(path)
+        return results
+
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 4000)
+    cluster = Cluster(str(tmp_path / "shared"), spread)
+    with caplog.at_level("INFO", "arimaflow"), open_source(Settings(horizon=1), path, cluster) as source:
+        assert "not the same on every machine" in caplog.text
+        assert source.fingerprint == read(frame).fingerprint
+
+
+def test_what_comes_back_from_the_workers_is_a_sliver_of_the_rows(tmp_path, far_away, monkeypatch):
+    frame = tidy_panel(300, 1000).sort_values("ds")
+    frame.to_parquet(tmp_path / "a.parquet", row_group_size=50_000)
+    monkeypatch.setattr(sys.modules[__name__], "shrink_memory", lambda _: None)
+    monkeypatch.setattr(shuffle, "SHARD_ROWS", 100_000)
+    for module in (grouping, assembly):
+        monkeypatch.setattr(module, "BLOCK_POINTS", 50_000)
+    with far_away(tmp_path / "a.parquet") as source:
+        assert source.fingerprint and source.point_count == len(frame)
+        assert 0 < sum(far_away.received) < 0.1 * frame["y"].nbytes
+
+
 @pytest.mark.parametrize("spilled", [False, True])
 def test_batches_cover_every_series_in_order_and_travel_alone(tmp_path, spilled):
-    with open_source(Settings(horizon=1), tidy_panel(40, 30), str(tmp_path / "shared") if spilled else None) as source:
+    cluster = Cluster(str(tmp_path / "shared"), map) if spilled else None
+    with open_source(Settings(horizon=1), tidy_panel(40, 30), cluster) as source:
         batches = source.batches(3)
         panels = [pickle.loads(pickle.dumps(batch)).load() for batch in batches]
         assert [batch.index for batch in batches] == list(range(len(batches)))
@@ -104,8 +222,10 @@ def test_a_footer_that_fills_a_block_is_no_series(tmp_path):
     assert read(tmp_path / "a.csv").series_count == 5
 
 
-def test_an_error_late_in_a_large_file_names_its_line_and_leaves_nothing(tmp_path, temp, monkeypatch):
+@pytest.mark.parametrize("piece_bytes", [4000, 10**9])
+def test_an_error_late_in_a_large_file_names_its_line_and_leaves_nothing(tmp_path, temp, monkeypatch, piece_bytes):
     shrink_memory(monkeypatch)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", piece_bytes)
     (tmp_path / "a.csv").write_text(tidy_panel(40, 30).to_csv(index=False) + "s001,2024-02-01,1,234\n")
     with pytest.raises(InputError, match="line 1202"):
         read(tmp_path / "a.csv")
@@ -125,14 +245,12 @@ def test_ids_of_a_large_table_are_asked_for_where_its_head_cannot_tell(tmp_path,
 def test_the_folder_of_a_killed_run_is_removed_by_the_next_and_a_live_one_is_not(temp):
     from arimaflow.reading.scratch import Scratch
 
-    live = Scratch(None)
+    live = Scratch()
     assert live.local.exists()
-    code = (
-        "import os; from arimaflow.reading.scratch import Scratch; s = Scratch(None); s.local; os.kill(os.getpid(), 9)"
-    )
+    code = "import os; from arimaflow.reading.scratch import Scratch; s = Scratch(); s.local; os.kill(os.getpid(), 9)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
     assert len(list(temp.iterdir())) == 2
-    following = Scratch(None)
+    following = Scratch()
     assert {following.local, live.local} == set(temp.iterdir())
     following.close()
     live.close()

@@ -17,7 +17,7 @@ from reading_tools import days, read, read_text, repairs_of, rows, tidy_panel, v
 
 from arimaflow.data.errors import ConfigError, InputError
 from arimaflow.data.settings import Settings
-from arimaflow.reading import inspect_head, open_source
+from arimaflow.reading import Cluster, inspect_head, open_source
 
 PANEL = tidy_panel()
 WIDE = PANEL.pivot(index="ds", columns="unique_id", values="y")
@@ -304,7 +304,7 @@ def test_object_storage():
             assert values_by_series(read(f"{bucket}/{path}")) == EXPECTED
         with pytest.raises(InputError, match="does not exist"):
             read(f"{bucket}/gone.csv")
-        with open_source(Settings(horizon=1), PANEL, scratch=f"{bucket}/scratch") as source:
+        with open_source(Settings(horizon=1), PANEL, Cluster(f"{bucket}/scratch", map)) as source:
             assert values_by_series(source) == EXPECTED
             assert fsspec.filesystem("s3").find(f"{bucket}/scratch")
         assert not fsspec.filesystem("s3").find(f"{bucket}/scratch")

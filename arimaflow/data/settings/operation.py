@@ -30,6 +30,14 @@ class ExecutionSettings(Section):
     deadline: PositiveFloat | time | None = None
     """When to have published: a duration such as `45m` or `1h30m`, seconds, or a time of day such as `06:00`."""
 
+    def worker_count(self) -> int:
+        """`workers`, with `auto` resolved within CPU affinity and a container's quota."""
+        if self.workers != "auto":
+            return self.workers
+        from joblib import cpu_count
+
+        return cpu_count()
+
     @field_validator("deadline", mode="before")
     @classmethod
     def _from_text(cls, given: Any) -> Any:
