@@ -1,7 +1,7 @@
 """Making the forecasts of a hierarchy add up, and carrying the change into each table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,12 +14,14 @@ from arimaflow.data.ragged import Flags, Floats, Ints, Texts
 from arimaflow.data.settings import Settings
 from arimaflow.data.tables import Tables, bound_names
 
+_BY_NODE = ("forecasts", "shifts", "lows", "highs", "is_sparse", "remarks")
+
 
 class Nodes:
-    """The leaves and then the aggregates, numbered. The index is built once, however many parts are looked up."""
+    """Series, numbered. The index is built once, however many parts are looked up."""
 
-    def __init__(self, hierarchy: Hierarchy) -> None:
-        ids = [*hierarchy.leaf_ids.to_pylist(), *hierarchy.aggregates.keys["unique_id"].to_pylist()]
+    def __init__(self, ids: list[str]) -> None:
+        self.ids = ids
         self.numbers = {name: number for number, name in enumerate(ids)}
 
     def __len__(self) -> int:
@@ -43,6 +45,11 @@ class Reconciliation:
     is_sparse: Flags
     remarks: Texts  # for `series.reason`
     levels: list[float]
+
+    def __getitem__(self, nodes: slice) -> "Reconciliation":
+        """What concerns some of the nodes, which are the leaves and then the aggregates."""
+        arrays = {name: getattr(self, name)[nodes] for name in _BY_NODE}
+        return replace(self, nodes=Nodes(self.nodes.ids[nodes]), **arrays)
 
     def apply(self, tables: Tables) -> Tables:
         """One part's base tables, reconciled."""
@@ -110,7 +117,8 @@ class Reconciliation:
 
 def reconcile(hierarchy: Hierarchy, parts: Iterable[Tables], settings: Settings) -> Reconciliation:
     """Reconcile the base `forecasts` of all parts, weighting each node by the errors in its row of `series`."""
-    nodes, summing = Nodes(hierarchy), hierarchy.summing_matrix()
+    nodes = Nodes([*hierarchy.leaf_ids.to_pylist(), *hierarchy.aggregates.keys["unique_id"].to_pylist()])
+    summing = hierarchy.summing_matrix()
     base, errors, is_sparse = _gather(nodes, parts, settings.longest_horizon)
     count = len(hierarchy.leaf_ids)
     has_forecast = ~np.isnan(base[:count])

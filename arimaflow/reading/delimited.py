@@ -82,7 +82,7 @@ def _read_piece(file: File, dialect: Dialect, span: range, columns: list[str], r
         stream.seek(span.start)
         start = span.start + len(_rest_of_line(stream, file.name)) if span.start else 0
         lines = stream.read(span.stop - start) + _rest_of_line(stream, file.name) if start <= span.stop else b""
-    if lines.count(b'"') % 2:
+    if b'"' in lines and lines.count(b'"') % 2:  # searching is far quicker than counting
         raise InputError(f"{file.name} may have a line break inside quotes near byte {span.stop:,}")
     name = f"{file.name} from byte {start:,}" if start else file.name
     if start:
@@ -120,7 +120,7 @@ class _Text:
             text.read(len(self.dialect.preamble))
             while block := text.read(_BLOCK_CHARACTERS):
                 lines = [block, _rest_of_line(text, self.name)]
-                quotes = sum(line.count('"') for line in lines)
+                quotes = sum(line.count('"') for line in lines if '"' in line)
                 while quotes % 2 and len(lines) < _LINES_IN_A_CELL:
                     lines.append(_rest_of_line(text, self.name))
                     quotes += lines[-1].count('"')
@@ -130,9 +130,11 @@ class _Text:
         """Arrow reads a regular block. One with ragged rows or line breaks in cells is read row by row."""
         with suppress(pa.ArrowInvalid):
             table = self._by_arrow(block, columns)
+            if '"' not in block:
+                return table
             has_row_per_line = table.num_rows == block.strip().count("\n") + 1
             has_padded_quotes = f'{self.dialect.separator} "' in block
-            if '"' not in block or (has_row_per_line and not has_padded_quotes):
+            if has_row_per_line and not has_padded_quotes:
                 return table
         rows = list(self._mended(block, line, repairs))
         places = [self.dialect.columns.index(column) for column in columns]

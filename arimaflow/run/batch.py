@@ -8,6 +8,7 @@ from typing import Protocol
 
 import pyarrow.compute as pc
 
+from arimaflow.analysis.reconciliation import Reconciliation
 from arimaflow.analysis.track_record import TRACK_STATE, update_track_record
 from arimaflow.data.panel import Panel
 from arimaflow.data.settings import Settings
@@ -81,6 +82,20 @@ class Forecasting:
         previous = {"state": self.state.read(panel.keys["unique_id"])} if self.state else None
         tables = model_batch(panel, self.settings, self.calibration, stages=stages, previous=previous, hurried=hurried)
         return self.trim(self.tracking(panel, tables) if self.tracking else tables)
+
+
+@dataclass(frozen=True)
+class Settling:
+    """Reconciles the tables that a batch of a hierarchy has staged."""
+
+    staging: Parts
+    receipt: Receipt
+    reconciliation: Reconciliation
+    tracking: Tracking | None
+
+    def __call__(self, panel: Panel, stages: Stages, hurried: bool) -> Tables:
+        tables = self.reconciliation.apply(self.staging.get(self.receipt))
+        return self.tracking(panel, tables) if self.tracking else tables
 
 
 @dataclass(frozen=True)

@@ -13,18 +13,17 @@ from typing import Any, Self
 
 from arimaflow.analysis.gate import RunFacts, check_gate
 from arimaflow.analysis.hierarchy import aggregate_settings, build_hierarchy
+from arimaflow.analysis.reconciliation import reconcile
 from arimaflow.analysis.track_record import TRACK_STATE
 from arimaflow.data.panel import Panel
 from arimaflow.data.settings import Settings
-from arimaflow.data.tables import Tables
 from arimaflow.reading import Cluster, Source
-from arimaflow.run.batch import Forecasting, Stopwatch, Tracking, Work, process
+from arimaflow.run.batch import Forecasting, Settling, Stopwatch, Tracking, Work, process
 from arimaflow.run.deadline import Deadline
 from arimaflow.run.inputs import open_input
 from arimaflow.run.manifest import COUNTS, start_manifest
 from arimaflow.run.sizing import Trim, batch_size
 from arimaflow.run.workers import Workers, compile_kernels, start_workers
-from arimaflow.stages.batch import Stages
 from arimaflow.stages.calibration import SAMPLE_SIZE, Calibration, gather_evidence
 from arimaflow.store.parts import Parts, Receipt
 from arimaflow.store.reader import Rows, RunTables
@@ -182,8 +181,6 @@ class Pipeline:
 
     def _model_hierarchy(self, parts: Parts, runner: Runner) -> list[Receipt]:
         """Model the leaves and the aggregates aside, then store them reconciled."""
-        from arimaflow.analysis.reconciliation import reconcile
-
         with self.watch("reconcile"):
             hierarchy = build_hierarchy([share.load for share in self.shares], self.settings)
         sums = [_share_of(index, panel) for index, panel in enumerate(hierarchy.batches(), len(self.shares))]
@@ -195,14 +192,13 @@ class Pipeline:
             base = (staging.get(receipt, ["forecasts", "series"]) for receipt in staged)
             reconciliation = reconcile(hierarchy, base, self.settings)
 
-            def settle(share: Share, receipt: Receipt) -> Receipt:
-                def compute(panel: Panel, stages: Stages, hurried: bool) -> Tables:
-                    tables, tracking = reconciliation.apply(staging.get(receipt)), self._tracking(share)
-                    return tracking(panel, tables) if tracking else tables
+            def works() -> Iterator[Work]:
+                first = 0
+                for share, receipt in zip([*self.shares, *sums], staged, strict=True):
+                    own, first = reconciliation[first : first + share.size], first + share.size
+                    yield Work(share.index, share.load, Settling(staging, receipt, own, self._tracking(share)), parts)
 
-                return process(Work(share.index, share.load, compute, parts), Stages())
-
-            return list(self.workers.threads.map(settle, [*self.shares, *sums], staged))
+            return runner.spread(works(), lambda _: None)
 
     def _tracking(self, share: Share) -> Tracking | None:
         if not self.settings.track_record.enabled:

@@ -306,5 +306,5 @@ def test_object_storage():
             read(f"{bucket}/gone.csv")
         with open_source(Settings(horizon=1), PANEL, Cluster(f"{bucket}/scratch", map)) as source:
             assert values_by_series(source) == EXPECTED
-            assert fsspec.filesystem("s3").find(f"{bucket}/scratch")
-        assert not fsspec.filesystem("s3").find(f"{bucket}/scratch")
+            assert fsspec.filesystem("s3", use_listings_cache=False).find(f"{bucket}/scratch")
+        assert not fsspec.filesystem("s3", use_listings_cache=False).find(f"{bucket}/scratch")

@@ -7,7 +7,12 @@ import pytest
 from nights import COMMAND, assert_same_tables, daily_panel, is_alive, wait_for, write_config
 
 import arimaflow
+from arimaflow.data.settings import Settings
+from arimaflow.data.settings.operation import ExecutionSettings
 from arimaflow.flows import forecast_flow
+from arimaflow.reading import Cluster, delimited, open_source
+from arimaflow.reading.rows import RowReader
+from arimaflow.run.cluster import connect, spread
 
 pytestmark = [pytest.mark.service, pytest.mark.usefixtures("prefect_url")]
 
@@ -50,3 +55,27 @@ def test_a_local_cluster_listens_on_loopback_and_ends_with_the_run(tmp_path):
     assert_same_tables(
         arimaflow.open_run(tmp_path / "dask/out"), forecast_flow(write_config(tmp_path / "threads", **settings))
     )
+
+
+def test_workers_read_a_large_input_themselves_and_one_may_die_at_it(cluster, tmp_path, monkeypatch):
+    daily_panel(60).sort_values("day").to_csv(tmp_path / "sales.csv", index=False)
+    settings = Settings(horizon=7, input={"path": str(tmp_path / "sales.csv"), "id": "shop"})
+    with open_source(settings) as source:
+        expected = source.fingerprint
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 20_000)
+    passes = []
+
+    def spread_and_kill(function, items):
+        passes.append(len(items))
+        for number, result in enumerate(spread(client, function, items)):
+            if number == 1:
+                psutil.Process(cluster.workers[len(passes) % 2].pid).kill()
+            yield result
+
+    with connect(ExecutionSettings(scheduler=cluster.scheduler_address)) as client:
+        with monkeypatch.context() as driver:
+            driver.setattr(RowReader, "chunks", lambda _: pytest.fail("the driver read rows"))
+            source = open_source(settings, None, Cluster(str(tmp_path / "shared"), spread_and_kill))
+        with source:
+            assert source.fingerprint == expected
+    assert passes[0] > 5 and len(passes) >= 2
