@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -62,7 +63,7 @@ class Arrivals:
         grace = max(GRACE_PERIODS, self.periods_in_week * GRACE_DAYS // 7)
         return max(running - self.newest - 1, 0), grace + self._longest_closure()
 
-    @property
+    @cached_property
     def periods_in_week(self) -> int:
         """At most 1 where a period is a week or longer, or time is an integer."""
         if self.calendar.frequency is None:

@@ -46,7 +46,7 @@ TRACK_TABLES = {
 def update_track_record(panel: Panel, forecasts: pa.Table, settings: Settings, previous: Tables | None) -> Tables:
     """One batch's `track_record`, and the state for the next run, from its new forecasts and the last run's state."""
     fresh = _as_pending(panel, forecasts, settings)
-    pending, sums = _carried(panel, fresh, previous or {})
+    pending, sums = _carried(panel, fresh, previous) if previous else (fresh[:0], _no_sums(fresh))
     ids = pc.unique(pa.chunked_array([*_ids(panel).chunks, *pending["unique_id"].chunks], pa.string())).sort()
     grid = _Grid(pa.chunked_array([ids]), [fresh, pending, sums])
 
@@ -140,10 +140,14 @@ def _as_pending(panel: Panel, forecasts: pa.Table, settings: Settings) -> pa.Tab
     )
 
 
+def _no_sums(fresh: pa.Table) -> pa.Table:
+    return fresh[:0].select(["unique_id", "step"])
+
+
 def _carried(panel: Panel, fresh: pa.Table, previous: Tables) -> tuple[pa.Table, pa.Table]:
     """The last run's open forecasts and settled sums, less what no longer applies."""
     pending = previous.get("track_pending", fresh[:0])
-    sums = previous.get("track_sums", fresh[:0].select(["unique_id", "step"]))
+    sums = previous.get("track_sums", _no_sums(fresh))
     same_calendar = pc.field("frequency") == (panel.calendar.frequency or "")
     sums = sums.filter(rows_of(sums["unique_id"], pending.filter(~same_calendar)["unique_id"]) < 0)
     pending = pending.filter(same_calendar)

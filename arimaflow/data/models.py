@@ -109,8 +109,8 @@ def join(tables: list[Rows]) -> Rows:
     """The rows of several tables, sorted by their first column. Narrower matrices are padded with NaN."""
 
     def stack(parts: tuple[np.ndarray, ...]) -> np.ndarray:
-        width = max(part.shape[-1] for part in parts)
-        if parts[0].ndim == 2 and any(part.shape[1] < width for part in parts):
+        if parts[0].ndim == 2 and len(widths := {part.shape[1] for part in parts}) > 1:
+            width = max(widths)
             parts = tuple(np.pad(part, ((0, 0), (0, width - part.shape[1])), constant_values=np.nan) for part in parts)
         return np.concatenate(parts)
 
@@ -123,7 +123,8 @@ def one_model_each(
 ) -> Candidates:
     """Candidates of exactly these orders, on the first form."""
     count = series.size
-    shape = np.column_stack([order[:, SHAPE_FIELDS], np.broadcast_to(constant, count)]).astype(np.int64, order="C")
+    shape = np.empty((count, len(SHAPE_FIELDS) + 1), np.int64)
+    shape[:, :-1], shape[:, -1] = order[:, SHAPE_FIELDS], constant
     return Candidates(
         series=series,
         form=np.zeros(count, np.int64),

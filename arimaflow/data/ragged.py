@@ -11,7 +11,9 @@ Texts = NDArray[np.object_]
 
 def offsets_of(lengths: Ints) -> Ints:
     """Row i of the flat array is offsets[i]:offsets[i + 1]."""
-    return np.concatenate(([0], np.cumsum(lengths))).astype(np.int64)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    offsets[1:] = lengths.cumsum()
+    return offsets
 
 
 def owners(lengths: Ints) -> Ints:

@@ -10,6 +10,9 @@ from arimaflow.kernels.polynomials import difference_polynomial
 from arimaflow.kernels.workspace import FilterSpace, Order
 
 NEGLIGIBLE = 1e-7  # diffuse directions are whole-number combinations of starting values, so this is only rounding
+# Adding this and taking it away rounds a coefficient to a multiple of 2⁻⁴⁸, so that differencing it is exact. Unit
+# roots that were off by one rounding would let the level of the series leak into its trend.
+COARSENING = 24.0
 
 
 @inner
@@ -55,11 +58,12 @@ def _start(space: FilterSpace, order: Order, n_ar: int, n_ma: int, known: Flags)
             space.ar[i] = 0.0
         if i > n_ma:
             space.ma[i] = 0.0
-        space.integrated[i] = space.ar[i]
-    difference_polynomial(space.integrated, n_ar, order)
     for i in range(_row(size + 1)):
         space.covariance[i] = 0.0
     _advance_covariance(space, space.ar, stationary_size, True)
+    for i in range(size + 2):
+        space.ar[i] = space.integrated[i] = (space.ar[i] + COARSENING) - COARSENING if lost else space.ar[i]
+    difference_polynomial(space.integrated, n_ar, order)
 
     unknown = 0
     for s in range(lost):

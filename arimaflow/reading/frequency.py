@@ -93,15 +93,14 @@ def infer_grid(spacing: Spacing) -> Grid | None:
     """The coarsest grid that nearly all times lie on, or else that most steps are about one period of."""
     steps = spacing.after - spacing.before
     usual = np.quantile(steps, 0.25, method="lower")
-    candidates = [anchored(grid, spacing) for grid in _candidates(steps, usual)]
-    for grid in candidates:
+    for grid in (anchored(candidate, spacing) for candidate in _candidates(steps, usual)):
         if _is_unusual(grid) and (grid.locate(spacing.before) == grid.locate(spacing.after)).any():
             continue  # every second month with one month between is monthly
         if spacing.share_on(grid) >= _NEARLY_ALL and (steps < (1 + _JITTER) * grid.length).any():
             return with_days_off(grid, spacing)
         if np.mean(np.abs(steps / grid.length - 1) <= _JITTER) >= _MOST and not _is_exact(grid, steps):
             return with_days_off(grid, spacing)
-    finest = with_days_off(candidates[-1], spacing)
+    finest = with_days_off(grid, spacing)
     return finest if spacing.share_on(finest) >= _NEARLY_ALL and finest.length * 50 >= usual else None
 
 
@@ -122,7 +121,7 @@ def anchored(grid: Grid, spacing: Spacing) -> Grid:
         day = spacing.commonest(grids.days_of_month(spacing.ticks))
         days = ((1, False), (MONTH_END, False), (1, True), (MONTH_END, True), (day, False))
         choices = [Months(grid.count, phase, day, business, clock) for day, business in days]
-    return max(choices, key=spacing.share_on)
+    return choices[0] if spacing.share_on(choices[0]) == 1 else max(choices, key=spacing.share_on)
 
 
 def with_days_off(grid: Grid, spacing: Spacing) -> Grid:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -95,11 +94,10 @@ class NumberReader:
             raise InputError(f"{name} of {self.table.name} holds {column.type}, not numbers; name another") from None
 
     def _from_text(self, column: pa.ChunkedArray, name: str) -> Floats:
-        if (self.decimal or self.table.decimal_hint) == ".":
-            with suppress(pa.ArrowInvalid):  # the quick way, for tidy files
-                values = column.cast(pa.float64()).to_numpy()
-                self.decimal = self.decimal or ("." if (np.floor(values) < values).any() else None)
-                return values
+        mark = self.decimal or self.table.decimal_hint
+        if mark and (values := _plainly_written(column.cast(pa.string()), mark)) is not None:
+            self.decimal = self.decimal or (mark if (np.floor(values) < values).any() else None)
+            return values
         coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
         codes = coded.indices.to_numpy()
         cells = pc.utf8_trim_whitespace(coded.dictionary.cast(pa.string())).fill_null("")
@@ -171,6 +169,18 @@ def usual_mark(cells: list[str]) -> str | None:
     """The decimal mark of those cells that can have only one."""
     digits = pc.extract_regex(pc.utf8_trim_whitespace(pa.array(cells, pa.string())), NUMBER).flatten()[1]
     return _shown_mark(_fits(digits))
+
+
+def _plainly_written(texts: pa.ChunkedArray, mark: str) -> Floats | None:
+    """The quick way, for cells that hold nothing but digits and this decimal mark."""
+    if mark == ",":
+        if pc.any(pc.match_substring(texts, ".")).as_py():
+            return None
+        texts = pc.replace_substring(texts, ",", ".")
+    try:
+        return texts.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
 
 
 def _fits(digits: pa.Array) -> dict[str, np.ndarray]:

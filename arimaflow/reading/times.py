@@ -171,7 +171,9 @@ def _of_days(texts: list[str], header: str, date_format: str) -> Times:
         cells = [tokens[:-1] if split else tokens for tokens, split in zip(cells, split_years, strict=True)]
     names = dates.month_names(cells)
     readings: list[Times] = []
-    for order in ("ymd", "dmy", "mdy") if date_format == "auto" else (date_format,):
+    all_start_with_year = all(tokens and len(tokens[0]) == 4 and "".join(tokens).isdecimal() for tokens in cells)
+    orders = ("ymd",) if all_start_with_year else ("ymd", "dmy", "mdy")
+    for order in orders if date_format == "auto" else (date_format,):
         reading = _in_order(cells, order, names, header)
         if not any(np.array_equal(reading.ticks, other.ticks) for other in readings):
             readings.append(reading)

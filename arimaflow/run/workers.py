@@ -57,7 +57,8 @@ def start_workers(settings: Settings, series_count: int) -> Iterator[Workers]:
     """Workers for one run. BLAS gets one thread: more would oversubscribe, and change the rounding."""
     count = max(1, min(settings.execution.worker_count(), series_count))
     with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))
+        if needs_processes(settings) or settings.hierarchy is not None:  # nothing else calls BLAS
+            stack.enter_context(threadpool_limits(1))
         threads = ThreadPoolExecutor(count, "arimaflow")
         stack.callback(threads.shutdown, cancel_futures=True)
         processes = stack.enter_context(_processes(count)) if count > 1 and needs_processes(settings) else None

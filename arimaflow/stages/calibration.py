@@ -161,5 +161,6 @@ def _log_factor(scores: Floats, level: float) -> float:
     cases = seen.any(axis=1).sum()
     if not cases:
         return np.nan
-    found = np.log(np.quantile(scores[seen].clip(*FACTOR_RANGE), level / 100))
+    ordered = np.sort(scores[seen]).clip(*FACTOR_RANGE)  # np.quantile takes ten times as long on so few
+    found = np.log(np.interp(level / 100 * (ordered.size - 1), np.arange(ordered.size), ordered))
     return found * found**2 / (found**2 + SAMPLING_VARIANCE / cases) * cases / (cases + PRIOR_CASES)

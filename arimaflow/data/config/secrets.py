@@ -28,21 +28,26 @@ def is_secret(name: str) -> bool:
 
 def redact(text: str) -> str:
     """The text without credentials in URLs. The value of a secret environment variable becomes `${NAME}`."""
-    for pattern in _IN_TEXT:
-        text = pattern.sub(rf"\1{HIDDEN}", text)
-    for name, value in os.environ.items():
-        if len(value) >= _SHORTEST_SECRET and value in text and is_secret(name):
-            text = text.replace(value, f"${{{name}}}")
-    return text
+    return redact_tree(text)
 
 
-def redact_tree(node: Any) -> Any:
+def redact_tree(tree: Any) -> Any:
     """Nested settings without their secrets."""
-    if isinstance(node, dict):
-        return {name: None if name == "webhook" else redact_tree(value) for name, value in node.items()}
-    if isinstance(node, list):
-        return [redact_tree(item) for item in node]
-    return redact(node) if isinstance(node, str) else node
+    secrets = {name: value for name, value in os.environ.items() if len(value) >= _SHORTEST_SECRET and is_secret(name)}
+
+    def cleaned(node: Any) -> Any:
+        if isinstance(node, dict):
+            return {name: None if name == "webhook" else cleaned(value) for name, value in node.items()}
+        if isinstance(node, list):
+            return [cleaned(item) for item in node]
+        if isinstance(node, str):
+            for pattern in _IN_TEXT:
+                node = pattern.sub(rf"\1{HIDDEN}", node)
+            for name, value in secrets.items():
+                node = node.replace(value, f"${{{name}}}")
+        return node
+
+    return cleaned(tree)
 
 
 @contextmanager
