@@ -43,17 +43,20 @@ def timed(call: Callable[[], Any]) -> tuple[Any, Cost]:
 
 
 def run(*command: Any, status: int = 0, watch_memory: bool = False) -> Cost:
-    """Run a command that must end with `status`. Memory is that of all its processes, sampled five times a second."""
+    """Run a command that must end with `status`.
+
+    Memory is that of all its processes, and CPU time that of the first alone. Both are sampled five times a second.
+    """
     with tempfile.TemporaryFile("w+") as log:
-        started, peak = time.perf_counter(), 0
+        started, peak, cpu = time.perf_counter(), 0, 0.0
         process = psutil.Popen(list(map(str, command)), stdout=log, stderr=log)
         while watch_memory and process.poll() is None:
-            peak = max(peak, _memory(process))
+            peak, cpu = max(peak, _memory(process)), sum(process.cpu_times()[:2])
             time.sleep(0.2)
         if process.wait() != status:
             log.seek(0)
             sys.exit(f"{shlex.join(map(str, command))} ended with {process.returncode}:\n{log.read()[-3000:]}")
-        return Cost(time.perf_counter() - started, peak_bytes=peak)
+        return Cost(time.perf_counter() - started, cpu, peak)
 
 
 def _memory(parent: psutil.Process) -> int:

@@ -121,6 +121,7 @@ def _rows(name: str, size: int, worker_counts: list[int], options: list[str], pe
                 "seconds": cost.seconds,
                 "series a second": size / cost.seconds,
                 "peak GiB": cost.peak_bytes / GIB,
+                "driver's CPU, s": cost.cpu_seconds,
                 "modelling, s": modelling,
                 "reading, s": float(timings["read"]),
                 "report, s": float(timings["report"]),

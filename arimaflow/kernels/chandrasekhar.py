@@ -1,15 +1,15 @@
 """The exact innovations of a stationary ARMA series without gaps, at O(state) a step."""
 
 from arimaflow.kernels.compiler import inner
-from arimaflow.kernels.lanes import all_below, is_zero, spread
+from arimaflow.kernels.lanes import all_below, is_zero, root, spread
 from arimaflow.kernels.workspace import FilterSpace
 
 STEADY = 1e-11  # a filter has converged when its variances are this close to their limits
 
 
 @inner
-def filter_complete(space: FilterSpace, n_ar: int, n_ma: int, n: int, at: int) -> None:
-    """Write the errors v of `data` to errors[at:], and their variances F to `variances`.
+def filter_complete(space: FilterSpace, n_ar: int, n_ma: int, n: int, at: int) -> int:
+    """Write v/√F to errors[at:], for the errors v of `data`, and F to `variances` until it is 1. Returns that time.
 
     Chandrasekhar recursions (Mélard 1984). The state covariance falls by L L'/F a step, so with g its first column
     and κ = L[0]/F, they reduce to L[i] <- L[i+1] - κ g[i+1] and g[i] <- g[i] - κ L[i]. Past the MA degree, one more
@@ -34,8 +34,8 @@ def filter_complete(space: FilterSpace, n_ar: int, n_ma: int, n: int, at: int) -
     t, predicted, leading = 0, spread(0.0), change[0]
     while t < n:
         error = errors[at + t] - predicted
-        errors[at + t], variances[t] = error, variance
         inverse = 1.0 / variance
+        errors[at + t], variances[t] = error * root(inverse), variance  # here, where the divider has time to spare
         surprise, kappa = error * inverse, leading * inverse
         variance -= kappa * leading
         gain, step = column[1], change[1]
@@ -55,7 +55,8 @@ def filter_complete(space: FilterSpace, n_ar: int, n_ma: int, n: int, at: int) -
 
     for rest in range(t, n):  # the gains are now the MA coefficients
         error = errors[at + rest] - predicted
-        errors[at + rest], variances[rest] = error, 1.0
+        errors[at + rest] = error
         predicted = state[1] + space.ma[1] * error
         for i in range(2, size):
             state[i - 1] = state[i] + space.ma[i] * error
+    return t

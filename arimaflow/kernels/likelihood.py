@@ -52,20 +52,21 @@ def whiten(space: FilterSpace, order: Order, sample: Sample, at: int) -> tuple[i
     n_ar, n_ma = prepare(space, order)
     if sample.has_gaps:
         filter_with_gaps(space, order, n_ar, n_ma, sample.known, n, at)
+        unsettled = n
     else:
-        filter_complete(space, n_ar, n_ma, n, at)
-    count, logarithm, product = 0, 0.0, spread(1.0)
-    for t in range(n):
-        if sample.has_gaps and (not sample.known[t] or space.variances[t, 0] == np.inf):
-            errors[at + t] = 0.0
-            continue
-        count += 1
-        if n_ma or t < n_ar or sample.has_gaps:  # else the variance is 1
+        unsettled = filter_complete(space, n_ar, n_ma, n, at)
+    count, logarithm, product = n - unsettled, 0.0, spread(1.0)
+    for t in range(unsettled):
+        if sample.has_gaps:
+            if not sample.known[t] or space.variances[t, 0] == np.inf:
+                errors[at + t] = 0.0
+                continue
             errors[at + t] /= root(space.variances[t])
-            product *= space.variances[t]
-            if first_lane(product) > 1e100:
-                logarithm += np.log(first_lane(product))
-                product /= first_lane(product)
+        count += 1
+        product *= space.variances[t]
+        if first_lane(product) > 1e100:
+            logarithm += np.log(first_lane(product))
+            product /= first_lane(product)
     return count, logarithm + np.log(first_lane(product)), product / first_lane(product)
 
 
