@@ -3,11 +3,11 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from arimaflow.analysis.simulation import simulate
 from arimaflow.data.config import make_settings, merged
 from arimaflow.data.errors import ConfigError
 from arimaflow.data.settings import Settings
 from arimaflow.run.result import Backtest, Location, Result
+from arimaflow.samples.simulation import simulate
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import arimaflow
-from arimaflow.analysis import samples
+from arimaflow.samples import examples
 from benchmarks.data import MONTHLY
 
 Settings = dict[str, Any]
@@ -43,7 +43,7 @@ def grouped(series: int, seed: int) -> pd.DataFrame:
 
 def daily(series: int, seed: int, is_sparse: bool) -> pd.DataFrame:
     """Two years of sales, which are sparse for every second item of the generator."""
-    frame = samples.retail(1, 2 * series, days=730, seed=seed).rename(
+    frame = examples.retail(1, 2 * series, days=730, seed=seed).rename(
         columns={"item": "unique_id", "date": "ds", "sales": "y"}
     )
     frame = frame[pd.factorize(frame["unique_id"])[0] % 2 == is_sparse]
@@ -51,7 +51,7 @@ def daily(series: int, seed: int, is_sparse: bool) -> pd.DataFrame:
 
 
 def hourly(series: int, seed: int) -> pd.DataFrame:
-    frame = samples.hourly(series, 24 * 7 * 6, seed).dropna()
+    frame = examples.hourly(series, 24 * 7 * 6, seed).dropna()
     return frame.rename(columns={"zone": "unique_id", "time": "ds", "load": "y"})[["unique_id", "ds", "y"]]
 
 

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 from typer import Option
 
 import arimaflow
-from arimaflow.analysis import samples
-from arimaflow.analysis.simulation import write_simulation
+from arimaflow.samples import examples
+from arimaflow.samples.simulation import write_simulation
 from benchmarks.data import AIRLINE, MONTHLY
 from benchmarks.measure import ARIMAFLOW, GIB, Row, chosen, print_table, run, scratch, write_config
 from benchmarks.peers import run_peer
@@ -58,17 +58,17 @@ def _retail(series: int, folder: Path) -> Settings:
     """Three years of daily sales, half of the series sparse, with a price and holidays. A file for each store."""
     (folder / "data").mkdir()
     for store, first in enumerate(range(0, series, ITEMS_PER_STORE)):
-        frame = samples.retail(1, min(ITEMS_PER_STORE, series - first), seed=store).assign(store=f"store_{store:04}")
+        frame = examples.retail(1, min(ITEMS_PER_STORE, series - first), seed=store).assign(store=f"store_{store:04}")
         frame[["store", "item", "date", "sales", "price"]].to_parquet(folder / "data" / f"{store}.parquet", index=False)
     source = {"path": "data", "id": ["store", "item"], "time": "date", "value": "sales"}
-    return {"input": source, "horizon": samples.FUTURE_DAYS, "model": {"regressors": ["price"], "holidays": "US"}}
+    return {"input": source, "horizon": examples.FUTURE_DAYS, "model": {"regressors": ["price"], "holidays": "US"}}
 
 
 def _retail_peer_seconds(sample: int) -> float:
-    groups = [rows for _, rows in samples.retail(1, sample).groupby("item")]
+    groups = [rows for _, rows in examples.retail(1, sample).groupby("item")]
     series = [rows["sales"].dropna().to_numpy(float) for rows in groups]
     return run_peer(
-        "AutoARIMA", series, 7, samples.FUTURE_DAYS, [rows[["price"]].to_numpy() for rows in groups]
+        "AutoARIMA", series, 7, examples.FUTURE_DAYS, [rows[["price"]].to_numpy() for rows in groups]
     ).seconds
 
 

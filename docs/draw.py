@@ -11,10 +11,10 @@ from playwright.sync_api import sync_playwright
 from pmdarima.datasets import load_airpassengers
 
 import arimaflow
-from arimaflow.analysis.samples import demo
 from arimaflow.report import charts
 from arimaflow.report.figures import draw_charts
 from arimaflow.report.records import find_record
+from arimaflow.samples.examples import demo
 
 IMAGES = Path(__file__).with_name("images")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

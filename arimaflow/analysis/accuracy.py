@@ -1,7 +1,6 @@
 """The errors of a backtest, by series and by step, beside naive and seasonal naive."""
 
 from collections import defaultdict
-from statistics import NormalDist
 
 import numpy as np
 import pyarrow as pa
@@ -9,14 +8,15 @@ import pyarrow.compute as pc
 import pyarrow.dataset as pads
 
 from arimaflow.analysis import baselines
-from arimaflow.analysis.columns import Rows, floats, nullable, ratio, rows_of, sum_by
+from arimaflow.analysis.columns import Tabular, floats, nullable, ratio, rows_of, sum_by
 from arimaflow.data.errors import InputError
 from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Floats, Ints, reduce_rows
 from arimaflow.data.settings import Settings
-from arimaflow.data.tables import Tables, TableSpec, bound_names
+from arimaflow.data.tables import Tables, TableSpec, bound_names, value_names
 from arimaflow.stages.bounds import value_limits
 from arimaflow.stages.changes import typical_changes
+from arimaflow.stages.projection import deviates
 
 METHODS = ("arimaflow", "naive", "seasonal_naive")
 MEANS_OVER_SERIES = ("mase", "rmsse", "smape", "pinball")
@@ -79,7 +79,7 @@ class Scorecard:
 
         seasonal_change, seasonal_root = typical_changes(history, self.season)
         _, root = typical_changes(history, 1)
-        own = {name: floats(forecasts, name) for name in self._value_names}
+        own = {name: floats(forecasts, name) for name in value_names(self.settings.levels)}
         naive = self._baseline(history, rows, positions, 1, root)
         seasonal = self._baseline(history, rows, positions, self.season, seasonal_root)
         for method, values in enumerate((own, naive, seasonal)):
@@ -96,17 +96,13 @@ class Scorecard:
         order = np.argsort(rows_of(forecasts["unique_id"], self.panel.keys["unique_id"]), kind="stable")
         return {"accuracy": self._accuracy(), "backtest_forecasts": forecasts.take(order)}
 
-    @property
-    def _value_names(self) -> list[str]:
-        return ["forecast", *(name for level in self.settings.levels for name in bound_names(level))]
-
     def _baseline(self, history: Panel, rows: Ints, positions: Ints, season: int, root: Floats) -> dict[str, Floats]:
         """A seasonal random walk's forecast and normal intervals, within the same bounds as ours."""
         forecast, seasons = baselines.seasonal_naive(history, rows, positions, season)
         low, high = (limits[rows] for limits in value_limits(history, self.settings))
         values = {"forecast": forecast}
-        for level in self.settings.levels:
-            width = NormalDist().inv_cdf(0.5 + level / 200) * root[rows] * np.sqrt(seasons)
+        for level, z in zip(self.settings.levels, deviates(self.settings.levels), strict=True):
+            width = z * root[rows] * np.sqrt(seasons)
             values |= dict(
                 zip(bound_names(level), np.clip([forecast - width, forecast + width], low, high), strict=True)
             )
@@ -159,7 +155,7 @@ class Scorecard:
         return pa.table(keys | {name: nullable(values) for name, values in metrics.items()})
 
 
-def summarise_accuracy(accuracy: Rows, by_step: bool = False) -> pa.Table:
+def summarise_accuracy(accuracy: Tabular, by_step: bool = False) -> pa.Table:
     """A row per method, or method and step. WAPE, bias and coverage pool all forecasts; the rest average the series."""
     n = pc.field("n").cast(pa.float64())
     coverages = [name for name in accuracy.schema.names if name.startswith("coverage_")]
@@ -181,7 +177,7 @@ def summarise_accuracy(accuracy: Rows, by_step: bool = False) -> pa.Table:
     return pa.table({key: sums[key] for key in keys} | counts | {k: nullable(v) for k, v in metrics.items()})
 
 
-def compare_accuracy(first: Rows, second: Rows) -> pa.Table:
+def compare_accuracy(first: Tabular, second: Tabular) -> pa.Table:
     """Two backtests side by side, a row per metric, over the series that both scored on the same origins."""
     wanted = pc.field("step").is_null() & (pc.field("method") == METHODS[0])
     ours, theirs = (

@@ -10,7 +10,7 @@ import pyarrow.dataset as pads
 
 from arimaflow.data.ragged import Flags, Floats, Ints
 
-Rows: TypeAlias = pa.Table | pads.Dataset
+Tabular: TypeAlias = pa.Table | pads.Dataset
 
 
 def floats(table: pa.Table, name: str) -> Floats:
@@ -48,7 +48,9 @@ def has_flag(flags: np.ndarray, flag: str) -> Flags:
     return pc.match_substring_regex(pa.array(flags, pa.string()), f"(^|,){flag}(,|$)").to_numpy(zero_copy_only=False)
 
 
-def sum_by(rows: Rows, keys: Sequence[str], terms: dict[str, pc.Expression], where: pc.Expression = None) -> pa.Table:
+def sum_by(
+    rows: Tabular, keys: Sequence[str], terms: dict[str, pc.Expression], where: pc.Expression = None
+) -> pa.Table:
     """The sum of each term for each value of the keys, in key order, reading a little at a time. Nulls count as 0."""
 
     def summed(table: pa.Table) -> pa.Table:

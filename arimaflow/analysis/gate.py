@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from arimaflow.analysis.baselines import baseline_season
-from arimaflow.analysis.columns import Rows, sum_by
+from arimaflow.analysis.columns import Tabular, sum_by
 from arimaflow.analysis.freshness import Arrivals
 from arimaflow.data.calendar import Calendar
 from arimaflow.data.ragged import Ints
@@ -26,9 +26,9 @@ class RunFacts:
     counts: dict[str, int]  # series, ok, fallback, failed
     calendar: Calendar
     period_rows: tuple[Ints, Ints]  # calendar positions, and the input's rows at each
-    forecasts: Rows
+    forecasts: Tabular
     previous_counts: dict[str, int] | None = None
-    previous_forecasts: Rows | None = None
+    previous_forecasts: Tabular | None = None
     scheduled_at: datetime | None = None  # None for a run started by hand, whose data may be as old as it likes
 
 
@@ -124,6 +124,6 @@ def _total_breaches(gate: GateSettings, facts: RunFacts) -> Iterator[Breach]:
         yield _breach("max_total_change", change, gate.max_total_change, finding)
 
 
-def _total_by_period(forecasts: Rows) -> dict[Any, float]:
+def _total_by_period(forecasts: Tabular) -> dict[Any, float]:
     totals = sum_by(forecasts, ["ds"], {"total": pc.field("forecast")})
     return dict(zip(totals["ds"].to_pylist(), totals["total"].to_pylist(), strict=True))

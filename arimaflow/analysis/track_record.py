@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from arimaflow.analysis.baselines import baseline_season, is_inside, positions_ahead, seasonal_naive
-from arimaflow.analysis.columns import Rows, floats, nullable, ratio, rows_of, sum_by, with_columns
+from arimaflow.analysis.columns import Tabular, floats, nullable, ratio, rows_of, sum_by, with_columns
 from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Floats, Ints
 from arimaflow.data.settings import Settings
-from arimaflow.data.tables import Tables, TableSpec, bound_names
+from arimaflow.data.tables import Tables, TableSpec, bound_names, value_names
 
 TRACK_STATE = ("track_pending", "track_sums")
 MOST_WAITING = 12  # forecasts of one series and step; without a cap the state grows as the horizon squared
@@ -73,7 +73,7 @@ def update_track_record(panel: Panel, forecasts: pa.Table, settings: Settings, p
     }
 
 
-def summarise_track_record(record: Rows, by_step: bool = False) -> pa.Table:
+def summarise_track_record(record: Tabular, by_step: bool = False) -> pa.Table:
     """The record of all series together: errors and bias as shares of the actuals, and coverage. Empty if none yet."""
     n = pc.field("n").cast(pa.float64())
     coverages = [name for name in record.schema.names if name.startswith("coverage_")]
@@ -125,7 +125,6 @@ def _as_pending(panel: Panel, forecasts: pa.Table, settings: Settings) -> pa.Tab
     rows, steps = rows_of(forecasts["unique_id"], _ids(panel)), forecasts["step"].to_numpy().astype(np.int64)
     positions = positions_ahead(panel, rows, steps)
     naive, _ = seasonal_naive(panel, rows, positions, baseline_season(settings, panel.calendar))
-    values = ["forecast", *(name for level in settings.levels for name in bound_names(level))]
     return pa.table(
         {
             "unique_id": forecasts["unique_id"].cast(pa.string()),
@@ -136,7 +135,7 @@ def _as_pending(panel: Panel, forecasts: pa.Table, settings: Settings) -> pa.Tab
             "absences": np.zeros(rows.size, np.int8),
             "seasonal_naive": naive,
         }
-        | {name: floats(forecasts, name) for name in values}
+        | {name: floats(forecasts, name) for name in value_names(settings.levels)}
     )
 
 

@@ -69,7 +69,7 @@ class Members(NamedTuple):
     parameters: Ints  # those estimated, less the variance
 
 
-Rows = TypeVar("Rows", bound=NamedTuple)
+ArrayTable = TypeVar("ArrayTable", bound=NamedTuple)
 
 
 def blank_members(candidates: Candidates, rows: Ints, width: int) -> Members:
@@ -100,12 +100,12 @@ def blank_members(candidates: Candidates, rows: Ints, width: int) -> Members:
     )
 
 
-def take(table: Rows, rows: Ints | Flags) -> Rows:
+def take(table: ArrayTable, rows: Ints | Flags) -> ArrayTable:
     """Some rows of a table of arrays."""
     return table._make(column[rows] for column in table)
 
 
-def join(tables: list[Rows]) -> Rows:
+def join(tables: list[ArrayTable]) -> ArrayTable:
     """The rows of several tables, sorted by their first column. Narrower matrices are padded with NaN."""
 
     def stack(parts: tuple[np.ndarray, ...]) -> np.ndarray:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 Tables = dict[str, pa.Table]
+SIGNIFICANCE = 0.05  # of the unit-root tests, as the stages decide and the report explains
 
 _ORDER = {
     "p": "AR order.",
@@ -134,3 +135,8 @@ MODEL_TABLES = {
 def bound_names(level: float) -> tuple[str, str]:
     """The columns of one interval: 80 gives `lo_80` and `hi_80`, 99.5 gives `lo_99.5` and `hi_99.5`."""
     return f"lo_{level:g}", f"hi_{level:g}"
+
+
+def value_names(levels: list[float]) -> list[str]:
+    """The point forecast's column, and those of its intervals."""
+    return ["forecast", *(name for level in levels for name in bound_names(level))]

@@ -14,7 +14,7 @@ from arimaflow.data.settings.input import TimeRange
 from arimaflow.data.staleness import STALE, STALE_PROBLEM, stale_after
 from arimaflow.reading.census import Census
 from arimaflow.reading.duplicates import one_per_period
-from arimaflow.reading.grouping import BLOCK_POINTS, Rows, cuts
+from arimaflow.reading.grouping import BLOCK_POINTS, Block, cuts
 from arimaflow.reading.ids import BLANK, output_names, split_ids
 from arimaflow.reading.layout import Layout
 from arimaflow.reading.limits import MAX_POINTS
@@ -43,7 +43,7 @@ class Assembler:
         self.end = min(ends, default=NOWHERE)  # no later row is history
         self.closures = sorted(map(self._closure, self.input.exclude if isinstance(self.input.exclude, list) else []))
 
-    def panels(self, rows: Rows) -> Iterator[Panel]:
+    def panels(self, rows: Block) -> Iterator[Panel]:
         """The block's series, split further where their calendars are longer than their rows."""
         if self.timeline.clutter.any():
             rows = rows.of_series(self._are_series(rows))
@@ -66,11 +66,11 @@ class Assembler:
         first = position_of(self.calendar, span.start, "input.exclude", end_of_day=False)
         return first, position_of(self.calendar, span.end, "input.exclude", end_of_day=True)
 
-    def _are_series(self, rows: Rows) -> Flags:
+    def _are_series(self, rows: Block) -> Flags:
         """A total, a note or a repeated header leaves text in the id column, but has no time."""
         return reduce_rows(np.logical_or, ~self.timeline.clutter[rows.times], rows.offsets)
 
-    def _on_calendar(self, rows: Rows, roster: Roster) -> Points:
+    def _on_calendar(self, rows: Block, roster: Roster) -> Points:
         timeline = self.timeline
         extras = self.join.own.expand(rows.extras) if self.join else rows.extras
         points = Points(rows.owners, timeline.positions[rows.times], timeline.ticks[rows.times], rows.values, extras)

@@ -42,36 +42,37 @@ class SpilledPanel:
         )
 
 
+KeptPanel = Panel | SpilledPanel
+
+
 @dataclass(frozen=True)
 class Batch:
     """Some series that are neighbours in order of `unique_id`."""
 
-    index: int
     size: int
     first_id: str
-    last_id: str
-    block: Panel | SpilledPanel
-    skip: int  # series of the block before the batch's first
+    kept: KeptPanel
+    skip: int  # series of the panel before the batch's first
 
     def __reduce__(self) -> tuple[type, tuple]:
         """Sent to another process, a batch in memory takes only its own series along."""
-        block, skip = (self.load(), 0) if isinstance(self.block, Panel) else (self.block, self.skip)
-        return Batch, (self.index, self.size, self.first_id, self.last_id, block, skip)
+        kept, skip = (self.load(), 0) if isinstance(self.kept, Panel) else (self.kept, self.skip)
+        return Batch, (self.size, self.first_id, kept, skip)
 
     def load(self) -> Panel:
         """The batch's series."""
-        panel = loaded(self.block)
+        panel = loaded(self.kept)
         return panel if self.size == len(panel) else panel.take(np.arange(self.skip, self.skip + self.size))
 
 
-def loaded(block: Panel | SpilledPanel) -> Panel:
-    """A block in memory."""
-    return block if isinstance(block, Panel) else block.load()
+def loaded(kept: KeptPanel) -> Panel:
+    """A kept panel in memory."""
+    return kept if isinstance(kept, Panel) else kept.load()
 
 
-def digest(block: Panel | SpilledPanel) -> int:
-    """The sum of a hash of each series, which is the same however they are split into blocks."""
-    panel, total = loaded(block), 0
+def digest(kept: KeptPanel) -> int:
+    """The sum of a hash of each series, which is the same however they are split into panels."""
+    panel, total = loaded(kept), 0
     regressors, offsets = panel.regressors, panel.offsets.tolist()
     facts = zip(panel.keys["unique_id"].to_pylist(), panel.starts.tolist(), panel.problems, strict=True)
     for row, fact in enumerate(facts):

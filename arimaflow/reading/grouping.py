@@ -15,7 +15,7 @@ BLOCK_POINTS = 250_000
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Block:
     """The rows of some series, each in the order that the input has them."""
 
     ids: pa.Array
@@ -29,11 +29,11 @@ class Rows:
         """The series of each row."""
         return owners(np.diff(self.offsets))
 
-    def of_series(self, chosen: Flags) -> "Rows":
+    def of_series(self, chosen: Flags) -> "Block":
         """Some of the series."""
         rows, offsets = chosen[self.owners], offsets_of(np.diff(self.offsets)[chosen])
         extras = [extra[rows] for extra in self.extras]
-        return Rows(self.ids.filter(chosen), offsets, self.times[rows], self.values[rows], extras)
+        return Block(self.ids.filter(chosen), offsets, self.times[rows], self.values[rows], extras)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Runs:
         return Runs(self.ids.take(order), lengths, self.cells.take(rows))
 
 
-def group(runs: Runs) -> Iterator[Rows]:
+def group(runs: Runs) -> Iterator[Block]:
     """Blocks of about BLOCK_POINTS rows."""
     coded = runs.ids.dictionary_encode()
     by_id = pc.sort_indices(coded.dictionary).to_numpy()
@@ -79,7 +79,7 @@ def group(runs: Runs) -> Iterator[Rows]:
     for first, stop in pairwise(cuts(counts, BLOCK_POINTS)):
         rows = slice(offsets[first], offsets[stop])
         own = offsets[first : stop + 1] - offsets[first]
-        yield Rows(ids[first:stop], own, times[rows].astype(np.int64), values[rows], [extra[rows] for extra in extras])
+        yield Block(ids[first:stop], own, times[rows].astype(np.int64), values[rows], [extra[rows] for extra in extras])
 
 
 def cuts(sizes: Ints, most: int) -> list[int]:

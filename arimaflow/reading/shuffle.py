@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from arimaflow.data.config.secrets import redact
 from arimaflow.data.errors import InputError
 from arimaflow.data.ragged import Ints, offsets_of
-from arimaflow.reading.grouping import Rows, Runs, group
+from arimaflow.reading.grouping import Block, Runs, group
 from arimaflow.reading.rows import Recoding, RowReader
 from arimaflow.reading.scratch import Scratch, read_batch, remove, write_batches
 
@@ -39,7 +39,7 @@ class StoredShard:
     batches: Ints  # which record batch of each file
 
 
-Shard = list[Rows] | StoredShard
+Shard = list[Block] | StoredShard
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def into_shards(reader: RowReader, scratch: Scratch) -> list[Shard]:
     return _split(spooled, reader.finish(), scratch)
 
 
-def blocks_of(shard: Shard) -> list[Rows]:
+def blocks_of(shard: Shard) -> list[Block]:
     """A shard's series, in memory."""
     if isinstance(shard, list):
         return shard

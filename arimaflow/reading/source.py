@@ -17,7 +17,7 @@ from arimaflow.data.panel import Panel, hash_ids
 from arimaflow.data.ragged import Ints, offsets_of, owners, ranges
 from arimaflow.data.settings import Settings
 from arimaflow.reading.assembly import Assembler
-from arimaflow.reading.batches import Batch, SpilledPanel, digest, join_panels, loaded, spill
+from arimaflow.reading.batches import Batch, KeptPanel, digest, join_panels, loaded, spill
 from arimaflow.reading.census import Census
 from arimaflow.reading.description import Reading
 from arimaflow.reading.files import open_path
@@ -50,11 +50,11 @@ class Source:
         join = RegressorJoin(settings, reader, timeline) if settings.regressor_columns else None
         new_assembler = partial(Assembler, settings, layout, timeline, join)
         assemble = partial(_assemble, new_assembler, scratch.folder if scratch.spills else None)
-        self._blocks: list[Panel | SpilledPanel] = []
+        self._kept: list[KeptPanel] = []
         self._ids: list[pa.Array] = []
         self._census = census = Census()
         for part in scratch.spread(assemble, list(enumerate(shards))):
-            self._blocks += part.blocks
+            self._kept += part.kept
             self._ids += part.ids
             census.include(part.census)
             repairs.include(part.repairs)
@@ -83,7 +83,7 @@ class Source:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all the data as it was read, whatever its format or row order."""
-        total = sum(self._scratch.spread(digest, self._blocks))
+        total = sum(self._scratch.spread(digest, self._kept))
         return hashlib.sha256(repr((self.calendar, self.id_columns, total)).encode()).hexdigest()
 
     def period_rows(self) -> tuple[Ints, Ints]:
@@ -93,12 +93,10 @@ class Source:
     def batches(self, max_series: int | None = None) -> list[Batch]:
         """Consecutive ranges of series, each bounded in points and in series."""
         batches: list[Batch] = []
-        for block, ids in zip(self._blocks, self._ids, strict=True):
+        for kept, ids in zip(self._kept, self._ids, strict=True):
             parts = math.ceil(len(ids) / (max_series or len(ids)))
-            for first, stop in pairwise(len(ids) * part // parts for part in range(parts + 1)):
-                batches.append(
-                    Batch(len(batches), stop - first, ids[first].as_py(), ids[stop - 1].as_py(), block, first)
-                )
+            spans = pairwise(len(ids) * part // parts for part in range(parts + 1))
+            batches += [Batch(stop - first, ids[first].as_py(), kept, first) for first, stop in spans]
         return batches
 
     def sample(self, count: int) -> Panel:
@@ -108,8 +106,8 @@ class Source:
         hashes = np.concatenate([hash_ids(ids) for ids in self._ids])
         chosen = np.sort(np.argsort(hashes, kind="stable")[:count])
         offsets = offsets_of(np.array([len(ids) for ids in self._ids]))
-        blocks = np.searchsorted(offsets, chosen, side="right") - 1
-        picks = [(self._blocks[block], chosen[blocks == block] - offsets[block]) for block in np.unique(blocks)]
+        holders = np.searchsorted(offsets, chosen, side="right") - 1
+        picks = [(self._kept[n], chosen[holders == n] - offsets[n]) for n in np.unique(holders)]
         return join_panels(list(self._scratch.spread(_pick, picks)))
 
     def to_frame(self) -> pd.DataFrame:
@@ -117,10 +115,10 @@ class Source:
         return pa.concat_tables(map(_as_rows, self._panels())).to_pandas()
 
     def _panels(self) -> Iterator[Panel]:
-        return map(loaded, self._blocks)
+        return map(loaded, self._kept)
 
     def _first(self) -> Panel:
-        return loaded(self._blocks[0])
+        return loaded(self._kept[0])
 
 
 def open_source(settings: Settings, data: Any = None, cluster: Cluster | None = None) -> Source:
@@ -161,7 +159,7 @@ def _open_table(settings: Settings, data: Any) -> RawTable:
 
 
 class _Assembled(NamedTuple):
-    blocks: list[Panel | SpilledPanel]
+    kept: list[KeptPanel]
     ids: list[pa.Array]
     census: Census
     repairs: Repairs
@@ -172,14 +170,14 @@ def _assemble(new_assembler: Callable[[], Assembler], folder: str | None, number
     (number, shard), assembler = numbered, new_assembler()
     done = _Assembled([], [], assembler.census, assembler.repairs)
     for panel in chain.from_iterable(map(assembler.panels, blocks_of(shard))):
-        done.blocks.append(spill(panel, f"{folder}/{number}-{len(done.ids)}.arrow") if folder else panel)
+        done.kept.append(spill(panel, f"{folder}/{number}-{len(done.ids)}.arrow") if folder else panel)
         done.ids.append(pa.concat_arrays(panel.keys["unique_id"].chunks))  # a slice would bring the shard's ids along
     return done
 
 
-def _pick(rows_of_block: tuple[Panel | SpilledPanel, Ints]) -> Panel:
-    block, rows = rows_of_block
-    return loaded(block).take(rows)
+def _pick(rows_of_panel: tuple[KeptPanel, Ints]) -> Panel:
+    kept, rows = rows_of_panel
+    return loaded(kept).take(rows)
 
 
 def _as_rows(panel: Panel) -> pa.Table:

@@ -65,8 +65,8 @@ class RawTable:
         return RawTable(self.name, self.columns, read, self.from_text, self.facts, decimal_hint=self.decimal_hint)
 
     def replace_head(self, cells: pa.Table) -> None:
-        """Change the cells of a small table."""
-        self._peeked = [cells]
+        """Change the cells of a small table. Its pieces would still give the old ones."""
+        self._peeked, self.pieces = [cells], list
 
     @property
     def head(self) -> pa.Table:

@@ -14,7 +14,7 @@ from arimaflow.data.settings.input import InputSettings, Moment
 from arimaflow.reading import frequency
 from arimaflow.reading.dates import Grain
 from arimaflow.reading.frequency import Spacing
-from arimaflow.reading.grouping import Rows
+from arimaflow.reading.grouping import Block
 from arimaflow.reading.repairs import Repairs
 from arimaflow.reading.rows import RowReader
 from arimaflow.reading.times import Times, read_times
@@ -44,7 +44,7 @@ class Timeline:
     latest: int | None  # the newest finished period with a value
 
 
-def build_timeline(reader: RowReader, first_rows: Rows, settings: InputSettings, repairs: Repairs) -> Timeline:
+def build_timeline(reader: RowReader, first_rows: Block, settings: InputSettings, repairs: Repairs) -> Timeline:
     """Decide what the times mean, from all the distinct ones and from the steps within the first series."""
     cells, (rows, values) = reader.times.cells, reader.tally
     times = read_times(cells, reader.layout.time_name, reader.layout.date_format(settings), settings.timezone)
@@ -93,7 +93,7 @@ def _clock_of(times: Times, zone: str | None) -> Ints:
     return wall_clock(times.ticks, zone) if times.zone else times.ticks
 
 
-def _spacing(ticks: Ints, rows: Ints, values: Ints, sample: Rows) -> Spacing:
+def _spacing(ticks: Ints, rows: Ints, values: Ints, sample: Block) -> Spacing:
     distinct, which = np.unique(ticks[rows > 0], return_inverse=True)
     stop = sample.offsets[min(int(np.searchsorted(sample.offsets, _SAMPLE_ROWS)), len(sample.ids))]
     cells = sample.times[:stop]

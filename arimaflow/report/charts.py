@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from arimaflow.data.ragged import Floats
+from arimaflow.data.tables import SIGNIFICANCE
 from arimaflow.report import words
 from arimaflow.report.blocks import Chart, Ink, Layer, Unit
 from arimaflow.report.records import Record
 from arimaflow.report.rows import Rows
 
-SIGNIFICANCE = 0.05
 _WIDE_POINTS = 600
 _SMALL_POINTS = 240
 _SPARK_POINTS = 60

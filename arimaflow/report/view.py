@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arimaflow.data.tables import SIGNIFICANCE
 from arimaflow.report import charts, words
 from arimaflow.report.blocks import Chart, Section, Table
 from arimaflow.report.records import Record
@@ -78,7 +79,7 @@ def _about_residuals(record: Record) -> str:
     p = record.number("ljung_box_p")
     if not words.is_known(p):
         return ""
-    if p < charts.SIGNIFICANCE:
+    if p < SIGNIFICANCE:
         return f"The one-step errors are still correlated (Ljung–Box {words.p_value(p)}), so some pattern is left."
     return f"The one-step errors look like noise (Ljung–Box {words.p_value(p)}), as they should."
 

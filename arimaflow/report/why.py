@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from arimaflow.data.tables import SIGNIFICANCE
 from arimaflow.report import words
-from arimaflow.report.charts import SIGNIFICANCE
 from arimaflow.report.records import Record
 
 _CHOICES = {

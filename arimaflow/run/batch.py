@@ -18,7 +18,7 @@ from arimaflow.run.workers import wrap_stages
 from arimaflow.stages.batch import Stages, model_batch
 from arimaflow.stages.calibration import Calibration
 from arimaflow.store.parts import Parts, Receipt
-from arimaflow.store.reader import Rows
+from arimaflow.store.reader import TableRange
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Tracking:
     """Scores the last published forecasts of a batch against its new values."""
 
     settings: Settings
-    previous: dict[str, Rows]
+    previous: dict[str, TableRange]
 
     def __call__(self, panel: Panel, tables: Tables) -> Tables:
         # A series that is absent tonight keeps its record, with the batch whose range it falls in. The ranges of a
@@ -74,7 +74,7 @@ class Forecasting:
 
     settings: Settings
     calibration: Calibration | None
-    state: Rows | None
+    state: TableRange | None
     tracking: Tracking | None
     trim: Trim
 

@@ -26,7 +26,7 @@ from arimaflow.run.sizing import Trim, batch_size
 from arimaflow.run.workers import Workers, compile_kernels, start_workers
 from arimaflow.stages.calibration import SAMPLE_SIZE, Calibration, gather_evidence
 from arimaflow.store.parts import Parts, Receipt
-from arimaflow.store.reader import Rows, RunTables
+from arimaflow.store.reader import RunTables, TableRange
 
 log = logging.getLogger("arimaflow")
 _SECONDS_BETWEEN_LINES = 10
@@ -205,7 +205,7 @@ class Pipeline:
             return None
         return Tracking(self.settings, {name: rows for name in TRACK_STATE if (rows := self._past(name, share))})
 
-    def _past(self, name: str, share: Share) -> Rows | None:
+    def _past(self, name: str, share: Share) -> TableRange | None:
         return (
             self.previous.between(name, share.start, share.stop) if self.previous and self.previous.has(name) else None
         )

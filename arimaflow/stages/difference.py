@@ -7,12 +7,12 @@ import numpy as np
 
 from arimaflow.data.panel import Panel
 from arimaflow.data.ragged import Flags, Floats, Ints, offsets_of
+from arimaflow.data.tables import SIGNIFICANCE
 from arimaflow.kernels import unit_roots
 from arimaflow.stages.memory import Memory
 from arimaflow.stages.plan import Plan
 from arimaflow.stages.preparation import Prepared, prepare
 
-SIGNIFICANCE = 0.05
 STRONG_SEASON = 0.5
 KPSS_TABLE = ((0.347, 0.463, 0.574, 0.739), (0.1, 0.05, 0.025, 0.01))  # Kwiatkowski et al. 1992, table 1
 

@@ -43,7 +43,7 @@ class RunTables(Protocol):
     def read(self, name: str, ids: Sequence[str] | None = None, columns: Sequence[str] | None = None) -> pa.Table:
         """A table, or the rows of some series."""
 
-    def between(self, name: str, start: str, stop: str | None) -> "Rows":
+    def between(self, name: str, start: str, stop: str | None) -> "TableRange":
         """The rows with start <= `unique_id` < stop, to be read later or elsewhere."""
 
     def calibration(self) -> str | None:
@@ -54,7 +54,7 @@ class RunTables(Protocol):
 
 
 @dataclass(frozen=True)
-class Rows:
+class TableRange:
     """A range of a table. Of a stored table it holds only file names, so that a worker can read its own rows."""
 
     dataset: ds.Dataset
@@ -89,8 +89,8 @@ class MemoryRun(RunTables):
         table = self.tables[name] if ids is None else self.tables[name].filter(_is_among(ids))
         return table if columns is None else table.select(list(columns))
 
-    def between(self, name: str, start: str, stop: str | None) -> Rows:
-        return Rows(self.dataset(name), start, stop)
+    def between(self, name: str, start: str, stop: str | None) -> TableRange:
+        return TableRange(self.dataset(name), start, stop)
 
     def calibration(self) -> str | None:
         return self.correction
@@ -180,9 +180,9 @@ class StoredRun(RunTables):
         parts = {part for each in ids for part in table.covering(each, each)}
         return table.dataset(parts).to_table(columns=chosen, filter=_is_among(ids))
 
-    def between(self, name: str, start: str, stop: str | None) -> Rows:
+    def between(self, name: str, start: str, stop: str | None) -> TableRange:
         table = self.tables[name]
-        return Rows(table.dataset(table.covering(start, stop)), start, stop)
+        return TableRange(table.dataset(table.covering(start, stop)), start, stop)
 
     def calibration(self) -> str | None:
         return self.folder.read_text(CALIBRATION)

@@ -45,7 +45,7 @@ def check(config: Config, overrides: Overrides = None) -> None:
 
 def sample(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     """Write example configs to DIR, and their data to DIR/data."""
-    from arimaflow.analysis.samples import write_samples
+    from arimaflow.samples.examples import write_samples
 
     write_samples(folder / "data")
     for example in files("arimaflow.configs").iterdir():
@@ -77,7 +77,7 @@ def simulate(
     polynomials = given(ar=_numbers(ar), ma=_numbers(ma), sar=_numbers(sar), sma=_numbers(sma))
     model = given(season=season, d=d, D=seasonal_d, mean=mean, drift=drift, sigma=sigma)
     shape = given(series=series, length=length, seed=seed, frequency=frequency, start=start)
-    from arimaflow.analysis.simulation import write_simulation
+    from arimaflow.samples.simulation import write_simulation
 
     write_simulation(output, **polynomials, **model, **shape)
     print(Path(output).absolute())

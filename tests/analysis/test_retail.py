@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import arimaflow
-from arimaflow.analysis.samples import retail
+from arimaflow.samples.examples import retail
 
 SETTINGS = {
     "input": {"id": ["store", "item"], "time": "date", "value": "sales", "exclude": "out_of_stock"},

@@ -9,9 +9,9 @@ from statsmodels.stats.diagnostic import acorr_ljungbox
 from statsmodels.tsa.seasonal import seasonal_decompose
 from statsmodels.tsa.stattools import acf, adfuller, kpss, pacf
 
-from arimaflow.analysis.samples import write_samples
 from arimaflow.kernels.correlation import ljung_box
 from arimaflow.kernels.seasonality import decompose, fill_gaps, moving_trend
+from arimaflow.samples.examples import write_samples
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

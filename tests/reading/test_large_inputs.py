@@ -126,12 +126,13 @@ def test_pieces_read_on_other_machines_give_what_one_pass_does(tmp_path, far_awa
         assert {file.suffix for file in tmp_path.glob("shared/*/*")} == {".arrow"}
 
 
-@pytest.mark.parametrize("piece_bytes", range(60, 84))
-def test_no_line_is_lost_or_read_twice_wherever_a_piece_ends(tmp_path, far_away, piece_bytes):
-    tidy_panel(2, 12).to_csv(tmp_path / "a.csv", index=False)
+@pytest.mark.parametrize("piece_bytes", range(900, 924))
+def test_no_line_is_lost_or_read_twice_wherever_a_piece_ends(tmp_path, far_away, caplog, piece_bytes):
+    tidy_panel(15, 30).to_csv(tmp_path / "a.csv", index=False)
+    caplog.set_level("INFO", "arimaflow")
     with far_away(tmp_path / "a.csv", piece_bytes=piece_bytes, duplicates="sum") as source:
-        assert far_away.received
-        assert source.fingerprint == read(tidy_panel(2, 12)).fingerprint
+        assert len(far_away.received) > 10 and not caplog.text
+        assert source.fingerprint == read(tidy_panel(15, 30)).fingerprint
 
 
 def test_line_breaks_in_quotes_are_never_taken_for_the_end_of_a_piece(tmp_path, far_away, caplog):
@@ -139,6 +140,13 @@ def test_line_breaks_in_quotes_are_never_taken_for_the_end_of_a_piece(tmp_path, 
     with caplog.at_level("INFO", "arimaflow"), far_away(tmp_path / "a.csv") as source:
         assert "line break inside quotes" in caplog.text
         assert source.fingerprint == read(tidy_panel(40, 30)).fingerprint
+
+
+def test_a_table_of_few_cells_is_tidied_however_many_bytes_it_has(tmp_path, monkeypatch):
+    frame = tidy_panel(40, 30)
+    frame.assign(unique_id=frame["unique_id"].where(frame.index % 30 == 0)).to_csv(tmp_path / "a.csv", index=False)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 4000)
+    assert read(tmp_path / "a.csv").fingerprint == read(frame).fingerprint
 
 
 def test_pieces_cannot_choose_decimal_marks_of_their_own(tmp_path, far_away):
@@ -187,10 +195,9 @@ def test_batches_cover_every_series_in_order_and_travel_alone(tmp_path, spilled)
     with open_source(Settings(horizon=1), tidy_panel(40, 30), cluster) as source:
         batches = source.batches(3)
         panels = [pickle.loads(pickle.dumps(batch)).load() for batch in batches]
-        assert [batch.index for batch in batches] == list(range(len(batches)))
         for batch, panel in zip(batches, panels, strict=True):
             ids = panel.keys["unique_id"].to_pylist()
-            assert (batch.first_id, batch.last_id, batch.size) == (ids[0], ids[-1], len(ids))
+            assert (batch.first_id, batch.size) == (ids[0], len(ids))
             assert batch.size <= 3
         assert_equal(np.concatenate([panel.values for panel in panels]), whole(source).values)
         assert (len(pickle.dumps(batches[0])) < 600) == spilled

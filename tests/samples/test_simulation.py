@@ -4,9 +4,9 @@ import pytest
 from numpy.testing import assert_allclose
 from statsmodels.tsa.arima_process import arma_acovf
 
-from arimaflow.analysis import samples, simulation
-from arimaflow.analysis.simulation import simulate, write_simulation
 from arimaflow.data.errors import ConfigError
+from arimaflow.samples import examples, simulation
+from arimaflow.samples.simulation import simulate, write_simulation
 
 
 def paths(series, length, **model):
@@ -70,7 +70,7 @@ def test_a_bad_model_is_refused_by_name(model, named):
 
 
 def test_the_samples_are_ordinary_long_files(tmp_path):
-    demo, retail, hourly = map(pd.read_csv, samples.write_samples(tmp_path))
+    demo, retail, hourly = map(pd.read_csv, examples.write_samples(tmp_path))
     assert demo["series"].nunique() == 24
     assert demo.iloc[0].tolist() == ["airline_passengers", "1949-01-01", 112]
     assert demo["month"].max() == "2016-05-01"

@@ -1,0 +1,1 @@
+"""Data to try things on: the examples' files, and simulated series."""
