@@ -29,14 +29,14 @@ def launch(
     server: Server, settings: Settings, origin: str, overrides: Sequence[str], started: float, is_backtest: bool = False
 ) -> Any:
     """The flow's result. `origin` and `overrides` only label the run in Prefect."""
+    # The imports keep one core busy while the server boots on another. Reading, which can use all, comes after them.
+    from arimaflow.flows.forecast import backtest_flow, forecast_flow, opened_job
     from arimaflow.run.job import open_job
 
     with open_job(settings, started, is_backtest) as job:
         with suppress(OSError):
             job.read()
         log.debug("Starting Prefect")
-        from arimaflow.flows.forecast import backtest_flow, forecast_flow, opened_job
-
         flow = backtest_flow if is_backtest else forecast_flow
         token = opened_job.set(job)
         try:

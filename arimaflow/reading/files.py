@@ -123,7 +123,7 @@ def _open_file(file: File, delimited: DelimitedFiles) -> RawTable:
             f"{file.name} is not CSV, Parquet or Excel; save it as one of those, or for a database set `input.sql`"
         )
     with explained(file.name):
-        table = _open_by_content(file, delimited)
+        table = _open_by_content(file.fetched(), delimited)
 
     def explaining(read: Read) -> Read:
         return partial(_read_explained, file.name, read)

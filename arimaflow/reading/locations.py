@@ -1,14 +1,13 @@
 """The files that a path, folder, glob or URL names, and their bytes."""
 
 import io
+import posixpath
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from lzma import LZMAError
-from pathlib import PurePosixPath
 from typing import Any, BinaryIO, Self
 from zipfile import BadZipFile, ZipFile
 
@@ -21,6 +20,7 @@ from arimaflow.reading.table import listed
 _TABLES = {".csv", ".tsv", ".tab", ".parquet", ".parq", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _PACKED = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip", ".zst": "zstd"}
 _WEB = ("http://", "https://")
+_SMALL_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,10 @@ class File:
     path: str
     name: str  # for messages; never holds a secret
     relative: str = ""  # to the folder or glob that it was found in, if any
-    size: int = 0
+    size: int = 0  # also where it is unknown
     version: Any = None  # the time of its last change, or its ETag
     is_doubted: bool = False  # whether to check that it is still the file that was listed
+    content: bytes | None = None
 
     @property
     def suffix(self) -> str:
@@ -43,28 +44,36 @@ class File:
     @property
     def can_seek(self) -> bool:
         """Whether a part of it can be read without what comes before."""
-        return not (self._packing or self.path.startswith(_WEB))
+        return not self._packing and self.content is None
 
     def doubted(self) -> Self:
         """For a reader of one piece: it opens the file later, and perhaps on a machine that has an old copy."""
         return replace(self, is_doubted=True)
 
+    def fetched(self) -> Self:
+        """With its bytes in memory if it is small, and so is opened once; or on the web, where few servers can seek."""
+        if self.size > _SMALL_BYTES:
+            return self
+        self._check()
+        return replace(self, content=self.filesystem.cat_file(self.path))
+
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         """The bytes, unpacked."""
-        if self.is_doubted and _stamp(self.filesystem.info(self.path)) != (self.size, self.version):
-            raise InputError(f"{self.name} has changed, or is not the same on every machine")
-        is_web = self.path.startswith(_WEB)
-        with io.BytesIO(self._download) if is_web else io.BufferedReader(self.filesystem.open(self.path, "rb")) as raw:
+        if self.content is not None:
+            yield _unpacked(io.BytesIO(self.content), self._packing, self.name)
+            return
+        self._check()
+        with io.BufferedReader(self.filesystem.open(self.path, "rb")) as raw:
             yield _unpacked(raw, self._packing, self.name)
 
-    @cached_property
-    def _download(self) -> bytes:
-        return self.filesystem.cat_file(self.path)  # few web servers can seek
+    def _check(self) -> None:
+        if self.is_doubted and _stamp(self.filesystem.info(self.path)) != (self.size, self.version):
+            raise InputError(f"{self.name} has changed, or is not the same on every machine")
 
     @property
     def _packing(self) -> str | None:
-        return _PACKED.get(_plain_path(self.path).suffix)
+        return _PACKED.get(_split_extension(self.path)[1])
 
 
 def list_files(path: str) -> list[File]:
@@ -127,14 +136,14 @@ def _is_hidden(relative: str) -> bool:
     return any(part.startswith((".", "_", "~$")) and "=" not in part for part in relative.split("/"))
 
 
-def _plain_path(file: str) -> PurePosixPath:
-    return PurePosixPath((file.partition("?")[0] if "://" in file else file).lower())
+def _split_extension(file: str) -> tuple[str, str]:
+    return posixpath.splitext((file.partition("?")[0] if "://" in file else file).lower())
 
 
 def _suffix(file: str) -> str:
     """The extension under any compression."""
-    path = _plain_path(file)
-    return path.with_suffix("").suffix if path.suffix in _PACKED else path.suffix
+    stem, extension = _split_extension(file)
+    return _split_extension(stem)[1] if extension in _PACKED else extension
 
 
 def _unpacked(raw: BinaryIO, packing: str | None, name: str) -> BinaryIO:

@@ -1,6 +1,8 @@
 """Parquet files, whole or by row groups."""
 
+import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -17,11 +19,8 @@ from arimaflow.reading.table import CHUNK_CELLS, PIECE_BYTES, RawTable, Read, co
 
 def open_parquet(file: File) -> RawTable:
     """Only the footer is read."""
-    import pyarrow.parquet as pq
-
-    with file.open() as stream:
-        metadata = pq.read_metadata(stream)
-    stored = metadata.schema.to_arrow_schema().names
+    with _opened(file) as parquet:
+        metadata, stored = parquet.metadata, parquet.schema_arrow.names
     names = dict(zip(column_names(stored), stored, strict=True))
 
     def pieces() -> list[Read]:
@@ -35,13 +34,18 @@ def open_parquet(file: File) -> RawTable:
 def _read(
     file: File, names: dict[str, str], metadata: Any, groups: range | None, columns: list[str], _: Repairs
 ) -> Iterator[pa.Table]:
-    import pyarrow.parquet as pq
-
     wanted = [names[column] for column in columns]
-    with file.open() as stream:
-        parquet = pq.ParquetFile(stream, metadata=metadata, buffer_size=1 << 20, pre_buffer=False)
+    with _opened(file, metadata) as parquet:
         for batch in parquet.iter_batches(CHUNK_CELLS // len(columns) + 1, groups, wanted, use_threads=False):
             arrays = [batch[column] for column in wanted]
-            yield pa.table(
-                [to_arrow(x.to_pandas()) if isinstance(x, pa.ExtensionArray) else x for x in arrays], columns
-            )
+            plain = [to_arrow(x.to_pandas()) if isinstance(x, pa.ExtensionArray) else x for x in arrays]
+            yield pa.table(plain, columns)
+
+
+@contextmanager
+def _opened(file: File, metadata: Any = None) -> Iterator[Any]:
+    import pyarrow.parquet as pq
+
+    with file.open() as stream:
+        source = pa.BufferReader(stream.getvalue()) if isinstance(stream, io.BytesIO) else stream  # needs no GIL
+        yield pq.ParquetFile(source, metadata=metadata, buffer_size=1 << 20, pre_buffer=False)

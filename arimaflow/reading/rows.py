@@ -91,8 +91,11 @@ class RowReader:
     def for_pieces(self) -> list["RowReader"]:
         """A reader for each piece of the table. There are none if the rows' numbers are their times."""
         pieces = self.table.pieces() if self.layout.time or self.layout.periods else []
-        decimal = self.numbers.decimal or "auto"
-        return [RowReader(self.table.piece(read), self.layout, decimal, Repairs(), self.kinds) for read in pieces]
+        return [self.for_table(self.table.piece(read)) for read in pieces]
+
+    def for_table(self, table: RawTable) -> "RowReader":
+        """A reader with the same choices, that has read nothing."""
+        return RowReader(table, self.layout, self.numbers.decimal or "auto", Repairs(), self.kinds)
 
     def absorb(self, pieces: list["RowReader"]) -> bool:
         """Take over what the pieces' readers have learnt, unless they read their numbers in different ways."""

@@ -7,7 +7,6 @@ record batch for each shard, so that a shard reads only its own rows. The caller
 
 import logging
 from collections.abc import Iterable
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
@@ -90,7 +89,8 @@ def _spool_pieces(reader: RowReader, scratch: Scratch) -> list[_Spooled] | None:
 
 def _spool_piece(folder: str, numbered: tuple[int, RowReader]) -> tuple[RowReader, list[_Spooled]] | str:
     """The reader with what it has learnt, and its files; or else what stood in the way."""
-    number, piece = numbered[0], deepcopy(numbered[1])  # a cluster may run the job twice in one process
+    number, reader = numbered
+    piece = reader.for_table(reader.table)  # a cluster may run the job twice in one process
     try:
         return piece, _spool(piece.chunks(), f"{folder}/piece-{number}", number)
     except (InputError, OSError) as error:

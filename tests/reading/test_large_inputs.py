@@ -18,7 +18,19 @@ from reading_tools import read, repairs_of, tidy_panel, whole
 
 from arimaflow.data.errors import InputError
 from arimaflow.data.settings import Settings
-from arimaflow.reading import Cluster, assembly, delimited, files, grouping, open_source, parquet, shuffle, sql, table
+from arimaflow.reading import (
+    Cluster,
+    assembly,
+    delimited,
+    files,
+    grouping,
+    locations,
+    open_source,
+    parquet,
+    shuffle,
+    sql,
+    table,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +47,7 @@ def temp(tmp_path, monkeypatch):
 def shrink_memory(monkeypatch):
     monkeypatch.setattr(shuffle, "IN_MEMORY_BYTES", 1000)
     monkeypatch.setattr(shuffle, "SHARD_ROWS", 300)
+    monkeypatch.setattr(locations, "_SMALL_BYTES", 4000)
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 3000)
     for module in (table, parquet):
         monkeypatch.setattr(module, "CHUNK_CELLS", 600)
@@ -146,6 +159,7 @@ def test_a_table_of_few_cells_is_tidied_however_many_bytes_it_has(tmp_path, monk
     frame = tidy_panel(40, 30)
     frame.assign(unique_id=frame["unique_id"].where(frame.index % 30 == 0)).to_csv(tmp_path / "a.csv", index=False)
     monkeypatch.setattr(delimited, "PIECE_BYTES", 4000)
+    monkeypatch.setattr(locations, "_SMALL_BYTES", 0)
     assert read(tmp_path / "a.csv").fingerprint == read(frame).fingerprint
 
 
@@ -170,6 +184,7 @@ def test_a_worker_with_an_old_copy_of_the_input_leaves_the_reading_to_the_driver
         (tmp_path / "new.csv").rename(path)
         return results
 
+    shrink_memory(monkeypatch)
     monkeypatch.setattr(delimited, "PIECE_BYTES", 4000)
     cluster = Cluster(str(tmp_path / "shared"), spread)
     with caplog.at_level("INFO", "arimaflow"), open_source(Settings(horizon=1), path, cluster) as source:

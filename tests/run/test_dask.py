@@ -10,7 +10,7 @@ import arimaflow
 from arimaflow.data.settings import Settings
 from arimaflow.data.settings.operation import ExecutionSettings
 from arimaflow.flows import forecast_flow
-from arimaflow.reading import Cluster, delimited, open_source
+from arimaflow.reading import Cluster, delimited, locations, open_source, table
 from arimaflow.reading.rows import RowReader
 from arimaflow.run.cluster import connect, spread
 
@@ -63,6 +63,9 @@ def test_workers_read_a_large_input_themselves_and_one_may_die_at_it(cluster, tm
     with open_source(settings) as source:
         expected = source.fingerprint
     monkeypatch.setattr(delimited, "PIECE_BYTES", 20_000)
+    monkeypatch.setattr(locations, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(table, "CHUNK_CELLS", 600)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 3000)
     passes = []
 
     def spread_and_kill(function, items):
