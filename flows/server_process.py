@@ -23,6 +23,9 @@ def main(with_ui: bool) -> None:
     os.environ.setdefault("PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL", "1")
     if not with_ui:  # the feed of raw events doubles the cost of a task, and nothing would ever trim it
         os.environ.setdefault("PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED", "false")
+        # A run uses no blocks. Prefect's memo of them would import every integration, and then record them as done.
+        os.environ["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
+        os.environ["PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION"] = "false"
     parent, sys.stdout = sys.stdout, sys.stderr  # nothing else may be taken for the URL
     asyncio.run(_serve(listener, with_ui, lambda: print(url, file=parent, flush=True), stop))
     os._exit(0)  # all is stored, and tearing down the interpreter takes a second

@@ -46,6 +46,11 @@ class File:
         """Whether a part of it can be read without what comes before."""
         return not self._packing and self.content is None
 
+    @property
+    def is_plainly_in_memory(self) -> bool:
+        """Whether `content` needs no unpacking."""
+        return not self._packing and self.content is not None
+
     def doubted(self) -> Self:
         """For a reader of one piece: it opens the file later, and perhaps on a machine that has an old copy."""
         return replace(self, is_doubted=True)

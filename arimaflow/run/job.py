@@ -63,8 +63,8 @@ class Job:
         return draft
 
     def read(self) -> None:
-        """Read the input and load the kernels, unless that is done."""
-        _ = self.pipeline
+        """Read and fingerprint the input, and load the kernels, unless that is done."""
+        _ = self.pipeline.manifest
 
     def calibrate(self) -> None:
         """Learn the correction of the intervals, or take up a stored one."""

@@ -1,6 +1,7 @@
 """Where each batch leaves its tables: in memory, or as Parquet files with a receipt that lets a run resume."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from typing import Protocol
 
@@ -84,14 +85,16 @@ class StoredParts:
     keeps_empty: bool = False  # otherwise only the first batch writes an empty table, to give its schema
 
     def put(self, index: int, tables: Tables) -> dict[str, list[str]]:
-        spans = {}
-        for name, table in tables.items():
-            if table.num_rows or index == 0 or self.keeps_empty:
-                (self.folder / name).write(_file_name(index), _parquet(table))
-                spans[name] = [end or "" for end in pc.min_max(table["unique_id"]).as_py().values()]
-            else:
-                (self.folder / name / _file_name(index)).remove()  # an earlier, hurried attempt may have left one
-        return spans
+        kept = {name: table for name, table in tables.items() if table.num_rows or index == 0 or self.keeps_empty}
+        for name in tables.keys() - kept.keys():
+            (self.folder / name / _file_name(index)).remove()  # an earlier, hurried attempt may have left one
+        with ThreadPoolExecutor(len(kept) or 1) as writers:  # they wait for the storage while the next table is encoded
+            writes = [
+                writers.submit((self.folder / name).write, _file_name(index), _parquet(kept[name])) for name in kept
+            ]
+        for write in writes:
+            write.result()
+        return {name: [end or "" for end in pc.min_max(kept[name]["unique_id"]).as_py().values()] for name in kept}
 
     def get(self, receipt: Receipt, names: Sequence[str] | None = None) -> Tables:
         files = {name: (self.folder / name).file(_file_name(receipt.index)) for name in names or receipt.spans}
