@@ -114,7 +114,7 @@ CASES = {
     "daily": Case(DAYS, most_series=10_000),
     "regressors": Case(DAYS, {"model": {"regressors": ["price", "promotion"]}}, most_series=10_000),
     "holidays": Case(DAYS, {"model": {"holidays": "US"}}, most_series=10_000),
-    "long seasons": Case(Shape(hourly, 48, 24), most_series=10_000),
+    "long seasons": Case(Shape(hourly, 48, 24), most_series=1000),
     "sparse demand": Case(Shape(partial(daily, is_sparse=True), 28, 7), most_series=10_000),
     "hierarchy": Case(
         Shape(grouped, 12, 12),

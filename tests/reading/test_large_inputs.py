@@ -10,9 +10,11 @@ import tempfile
 from contextlib import closing
 from itertools import pairwise
 
+import fsspec
 import numpy as np
 import pandas as pd
 import pytest
+import services
 from numpy.testing import assert_equal
 from reading_tools import read, repairs_of, tidy_panel, whole
 
@@ -284,3 +286,27 @@ def test_a_small_frame_imports_no_file_readers():
         "assert not {'fsspec', 'dateparser'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", f"import sys; sys.path[:0] = {sys.path}; {code}"], check=True)
+
+
+@pytest.mark.service
+@pytest.mark.parametrize("path", ["dump.csv", "dump.parquet", "parts", "parts/*.parquet"])
+def test_pieces_and_shards_in_object_storage(monkeypatch, caplog, path):
+    frame = tidy_panel(40, 30).sort_values("ds")
+    expected = read(frame).fingerprint
+    shrink_memory(monkeypatch)
+    for module in (files, delimited, parquet):
+        monkeypatch.setattr(module, "PIECE_BYTES", 4000)
+    passes = []
+
+    def spread(function, items):
+        passes.append(function)
+        return map(function, items)
+
+    with services.s3() as bucket, caplog.at_level("INFO", "arimaflow"):
+        frame.to_csv(f"{bucket}/dump.csv", index=False)
+        for name, rows in {"dump": frame, "parts/1": frame[:600], "parts/2": frame[600:]}.items():
+            with fsspec.open(f"{bucket}/{name}.parquet", "wb") as file:
+                WRITERS["parquet"](rows, file)
+        with open_source(Settings(horizon=1), f"{bucket}/{path}", Cluster(f"{bucket}/scratch", spread)) as source:
+            assert source.fingerprint == expected
+    assert len(passes) == 4 and "in one piece" not in caplog.text
