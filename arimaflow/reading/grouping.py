@@ -53,8 +53,6 @@ class Runs:
     @classmethod
     def joined(cls, parts: list["Runs"]) -> "Runs":
         """One after another."""
-        if len(parts) == 1:
-            return parts[0]
         ids, lengths = pa.concat_arrays([part.ids for part in parts]), np.concatenate([part.lengths for part in parts])
         return cls(ids, lengths, pa.concat_batches([part.cells for part in parts]))
 
